@@ -1,0 +1,37 @@
+//===- DType.h - Dtypes and their MLIR element types ------------*- C++ -*-===//
+
+#ifndef SUBFLOOR_DIALECT_DTYPE_H
+#define SUBFLOOR_DIALECT_DTYPE_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "subfloor/Support/DTypeInfo.h"
+
+#include "subfloor/Dialect/SubfloorEnums.h.inc"
+
+namespace subfloor {
+
+constexpr const DTypeInfo &getInfo(DType dtype) {
+  return getInfo(static_cast<SubfloorDType>(dtype));
+}
+
+/// The dtype that an element type stands for when none is given (T2).
+std::optional<DType> inferDType(mlir::Type elementType);
+
+/// The dtype's usual element type: `i8` for int8, `ui8` for uint8.
+mlir::Type getElementType(DType dtype, mlir::MLIRContext *context);
+
+/// Whether tensors of `elementType` can have `dtype` (T3).
+bool canHoldDType(mlir::Type elementType, DType dtype);
+
+/// The dtype in which a fill reads a value of type `valueType` (V8).
+std::optional<DType> getFillValueDType(mlir::Type valueType,
+                                       mlir::Type resultElementType,
+                                       DType resultDType);
+
+/// The format of a float dtype, or of each part of a complex one.
+const llvm::fltSemantics &getFloatSemantics(DType dtype);
+
+} // namespace subfloor
+
+#endif // SUBFLOOR_DIALECT_DTYPE_H

@@ -1,0 +1,47 @@
+//===- DTypeInfo.h - Facts about each dtype ---------------------*- C++ -*-===//
+//
+// Shared by the compiler and the runtime, so it uses nothing of LLVM.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_SUPPORT_DTYPEINFO_H
+#define SUBFLOOR_SUPPORT_DTYPEINFO_H
+
+#include "subfloor-c/Runtime.h"
+
+#include <iterator>
+
+namespace subfloor {
+
+enum class DTypeKind { Bool, Signed, Unsigned, Float, Complex };
+
+struct DTypeInfo {
+  const char *name;
+  DTypeKind kind;
+  unsigned bytes;
+
+  constexpr unsigned getBitWidth() const {
+    return kind == DTypeKind::Bool ? 1 : 8 * bytes;
+  }
+  constexpr bool isInteger() const {
+    return kind == DTypeKind::Signed || kind == DTypeKind::Unsigned;
+  }
+  /// Whether `other` is this dtype, or differs from it only in sign.
+  constexpr bool matchesSignless(const DTypeInfo &other) const {
+    return isInteger() && other.isInteger() && bytes == other.bytes;
+  }
+};
+
+inline constexpr DTypeInfo kDTypeInfos[] = {
+#define SUBFLOOR_DTYPE(ID, NAME, KIND, BYTES) {NAME, DTypeKind::KIND, BYTES},
+#include "subfloor-c/DTypes.def"
+};
+inline constexpr unsigned kNumDTypes = std::size(kDTypeInfos);
+
+constexpr const DTypeInfo &getInfo(SubfloorDType dtype) {
+  return kDTypeInfos[dtype];
+}
+
+} // namespace subfloor
+
+#endif // SUBFLOOR_SUPPORT_DTYPEINFO_H

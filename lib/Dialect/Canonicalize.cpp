@@ -1,0 +1,193 @@
+//===- Canonicalize.cpp - Making the ops more static (F3) -----------------===//
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/PatternMatch.h"
+#include "subfloor/Dialect/ConstantData.h"
+#include "subfloor/Dialect/SubfloorOps.h"
+
+using namespace mlir;
+using namespace subfloor;
+
+/// Replaces `op` by a copy of the given shape, after `update` has edited it.
+template <typename OpT>
+static void replaceWithRefined(PatternRewriter &rewriter, OpT op,
+                               ArrayRef<int64_t> shape,
+                               function_ref<void(OpT)> update) {
+  OpT refined = op.clone();
+  refined.getResult().setType(op.getType().clone(shape));
+  update(refined);
+  rewriter.insert(refined);
+  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                             op.getLoc(), op.getType(), refined));
+}
+
+/// The entries of the shape operand that the result type leaves open, if
+/// sizes can say all that the operand does.
+template <typename OpT>
+static std::optional<SmallVector<Value>>
+getShapeAsSizes(OpT op, ArrayRef<int64_t> knownShape) {
+  if (ConstantData::get(op.getShape()))
+    return SmallVector<Value>();
+  auto entries = op.getShape().template getDefiningOp<tensor::FromElementsOp>();
+  if (!entries)
+    return std::nullopt;
+  SmallVector<Value> sizes;
+  for (auto [entry, extent] :
+       llvm::zip_equal(entries.getElements(), knownShape)) {
+    if (ShapedType::isDynamic(extent))
+      sizes.push_back(entry);
+    else if (!getConstantIntValue(entry))
+      return std::nullopt;
+  }
+  return sizes;
+}
+
+/// Moves constant extents into the result type.
+template <typename OpT>
+static LogicalResult refineCreatedShape(OpT op, PatternRewriter &rewriter) {
+  auto shape = llvm::expectedToOptional(op.getKnownShape());
+  if (!shape)
+    return failure();
+
+  std::optional<SmallVector<Value>> sizes;
+  if (op.getShape()) {
+    sizes = getShapeAsSizes(op, *shape);
+  } else if (op.getType().getShape() != ArrayRef(*shape)) {
+    sizes.emplace();
+    auto size = op.getSizes().begin();
+    for (auto [before, after] : llvm::zip(op.getType().getShape(), *shape)) {
+      if (ShapedType::isDynamic(after))
+        sizes->push_back(*size);
+      size += ShapedType::isDynamic(before);
+    }
+  }
+  if (!sizes)
+    return failure();
+  replaceWithRefined<OpT>(rewriter, op, *shape, [&](OpT refined) {
+    refined.getShapeMutable().clear();
+    refined.getSizesMutable().assign(*sizes);
+  });
+  return success();
+}
+
+/// Reads an operand before the cast that erased its length, if that is right.
+template <typename OpT>
+static LogicalResult absorbOperandCasts(OpT op, PatternRewriter &rewriter) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    auto erasure = operand.get().getDefiningOp<tensor::CastOp>();
+    if (!tensor::canFoldIntoConsumerOp(erasure))
+      continue;
+    TensorType type = erasure.getSource().getType();
+    bool isShape = op.getShape() && &operand == &op->getOpOperands().back();
+    if (!type.hasStaticShape() ||
+        type.getNumElements() != (isShape ? op.getType().getRank() : 1))
+      continue;
+    rewriter.modifyOpInPlace(op, [&] { operand.set(erasure.getSource()); });
+    return success();
+  }
+  return failure();
+}
+
+/// Gives the uses that cannot observe the place a copy of the op without one,
+/// which they can fold and fuse with (P1).
+template <typename OpT>
+static LogicalResult dropUnobservedPlace(OpT op, PatternRewriter &rewriter) {
+  if (!op.getPlace() || llvm::all_of(op->getUses(), canObservePlace))
+    return failure();
+  OpT unplaced = op.clone();
+  unplaced.removePlaceAttr();
+  rewriter.insert(unplaced);
+  rewriter.replaceUsesWithIf(
+      op.getResult(), unplaced.getResult(),
+      [](OpOperand &use) { return !canObservePlace(use); });
+  return success();
+}
+
+static LogicalResult makeValueLiteral(FillConstantOp op,
+                                      PatternRewriter &rewriter) {
+  std::optional<Scalar> value = op.getConstantValue();
+  // A literal that does not fit would be invalid, so that stays an operand.
+  if (!op.getDynamicValue() || !value ||
+      llvm::errorToBool(value->convertTo(op.getDtype()).takeError()))
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getDynamicValueMutable().clear();
+    op.setStaticValueAttr(value->toAttribute(op.getContext()));
+  });
+  return success();
+}
+
+/// Takes in what casts of the operands have erased, and refines the result.
+static LogicalResult refineBroadcastShape(FloorDivOp op,
+                                          PatternRewriter &rewriter) {
+  auto shape = llvm::expectedToOptional(op.getKnownShape());
+  if (!shape || (op.getType().getShape() == ArrayRef(*shape) &&
+                 !tensor::hasFoldableTensorCastOperand(op)))
+    return failure();
+  replaceWithRefined<FloorDivOp>(rewriter, op, *shape, [](FloorDivOp refined) {
+    (void)tensor::foldTensorCast(refined);
+  });
+  return success();
+}
+
+/// Answers `tensor.dim` from the operands, with the op's checks.
+template <typename OpT>
+static LogicalResult resolveDims(OpT op, PatternRewriter &rewriter) {
+  SmallVector<tensor::DimOp> queries;
+  for (Operation *user : op->getUsers()) {
+    auto query = dyn_cast<tensor::DimOp>(user);
+    if (query && op.getType().getRank() > 0)
+      queries.push_back(query);
+    // If a division is computed anyway, asking its operands gains nothing, and
+    // would repeat the checks all the way up a chain.
+    else if (std::is_same_v<OpT, FloorDivOp>)
+      return failure();
+  }
+  ReifiedRankedShapedTypeDims shapes;
+  if (queries.empty() || failed(op.reifyResultShapes(rewriter, shapes)))
+    return failure();
+
+  SmallVector<Value> extents =
+      getValueOrCreateConstantIndexOp(rewriter, op.getLoc(), shapes.front());
+  for (tensor::DimOp query : queries) {
+    rewriter.setInsertionPoint(query);
+    Location loc = query.getLoc();
+    Value extent = extents.front();
+    for (size_t dim = 1; dim < extents.size(); ++dim) {
+      Value isAsked = rewriter.createOrFold<arith::CmpIOp>(
+          loc, arith::CmpIPredicate::eq, query.getIndex(),
+          arith::ConstantIndexOp::create(rewriter, loc, dim));
+      extent = rewriter.createOrFold<arith::SelectOp>(loc, isAsked,
+                                                      extents[dim], extent);
+    }
+    rewriter.replaceOp(query, extent);
+  }
+  return success();
+}
+
+template <typename OpT>
+static void addCreationPatterns(RewritePatternSet &patterns) {
+  patterns.add(refineCreatedShape<OpT>, /*benefit=*/2);
+  patterns.add(absorbOperandCasts<OpT>);
+  patterns.add(dropUnobservedPlace<OpT>);
+  patterns.add(resolveDims<OpT>);
+}
+
+void FillConstantOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                                 MLIRContext *) {
+  addCreationPatterns<FillConstantOp>(patterns);
+  patterns.add(makeValueLiteral);
+}
+
+void EmptyOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                          MLIRContext *) {
+  addCreationPatterns<EmptyOp>(patterns);
+}
+
+void FloorDivOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                             MLIRContext *) {
+  patterns.add(refineBroadcastShape, /*benefit=*/2);
+  patterns.add(resolveDims<FloorDivOp>);
+}

@@ -1,0 +1,282 @@
+//===- Syntax.cpp - Parsing and printing the ops --------------------------===//
+//
+// An op's clauses, such as `value(1)` and `place(cpu)`, may come in any order.
+// A `dtype` that follows from the element type is not printed (T2).
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/IR/DialectImplementation.h"
+#include "subfloor/Dialect/SubfloorOps.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace subfloor;
+
+//===----------------------------------------------------------------------===//
+// Literals
+//===----------------------------------------------------------------------===//
+
+/// The spelling of the next token if it is a number that has no type after it.
+/// The stock attribute parser would wrap such an integer to 64 bits (V7).
+static StringRef peekBareNumber(OpAsmParser &parser) {
+  const char *start = parser.getCurrentLocation().getPointer();
+  if (!llvm::isDigit(*start) && *start != '-')
+    return {};
+  const char *end = start + std::strcspn(start, ":)/\n");
+  return *end == ':' ? StringRef() : StringRef(start, end - start).rtrim();
+}
+
+static ParseResult parseLiteral(OpAsmParser &parser, Attribute &literal) {
+  StringRef number = peekBareNumber(parser);
+  if (number.empty() || number.contains('.'))
+    return parser.parseAttribute(literal);
+
+  SMLoc loc = parser.getCurrentLocation();
+  if (number.contains_insensitive("0x"))
+    return parser.emitError(loc)
+           << "a hexadecimal value needs a type, as in " << number << " : i32";
+  if (!llvm::all_of(number.ltrim("- "), llvm::isDigit))
+    return parser.emitError(loc)
+           << number << " is no MLIR number; put it in quotes";
+  APInt value;
+  if (parser.parseInteger(value))
+    return failure();
+  literal = Scalar(APSInt(value, false)).toAttribute(parser.getContext());
+  return success();
+}
+
+static void printLiteral(OpAsmPrinter &printer, Attribute literal) {
+  auto integer = dyn_cast<IntegerAttr>(literal);
+  auto real = dyn_cast<FloatAttr>(literal);
+  if (integer && integer.getType().isSignedInteger() &&
+      integer.getValue().getBitWidth() >= 64) {
+    printer << integer.getAPSInt();
+  } else if (real && (real.getType().isF64() || !real.getValue().isFinite())) {
+    std::string text = Scalar(real.getValueAsDouble()).toString();
+    // MLIR wants a point before an exponent.
+    if (size_t exponent = text.find('e');
+        exponent != std::string::npos && !StringRef(text).contains('.'))
+      text.insert(exponent, ".0");
+    if (real.getValue().isFinite())
+      printer << text;
+    else
+      printer.printString(text);
+  } else {
+    printer << literal;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Clauses
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// Everything between an op's name or operands and its attribute dictionary.
+class ClauseParser {
+public:
+  explicit ClauseParser(OpAsmParser &parser) : parser(parser) {}
+
+  ParseResult parse(ArrayRef<StringRef> allowed);
+  /// Works out the dtype from `resultType`, if no clause gave it.
+  ParseResult resolveDType(RankedTensorType resultType);
+
+  Attribute literal;
+  SmallVector<Value> value, sizes, shape;
+  DTypeAttr dtype;
+  PlaceAttr place;
+  OnZeroAttr onZero;
+  UnitAttr uninit;
+
+private:
+  ParseResult parseBody(StringRef clause);
+  ParseResult parseOperands(SmallVectorImpl<Value> &values, int count = -1);
+
+  template <typename AttrT>
+  ParseResult parseEnum(AttrT &attr) {
+    using EnumT = decltype(attr.getValue());
+    auto parsed = FieldParser<EnumT, EnumT>::parse(parser);
+    if (succeeded(parsed))
+      attr = AttrT::get(parser.getContext(), *parsed);
+    return LogicalResult(parsed);
+  }
+
+  OpAsmParser &parser;
+};
+
+} // namespace
+
+ParseResult ClauseParser::parseOperands(SmallVectorImpl<Value> &values,
+                                        int count) {
+  SMLoc loc = parser.getCurrentLocation();
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> types;
+  return failure(parser.parseOperandList(operands, count) ||
+                 (!operands.empty() && parser.parseColonTypeList(types)) ||
+                 parser.resolveOperands(operands, types, loc, values));
+}
+
+ParseResult ClauseParser::parseBody(StringRef clause) {
+  if (clause == "value")
+    return *parser.getCurrentLocation().getPointer() == '%'
+               ? parseOperands(value, 1)
+               : parseLiteral(parser, literal);
+  if (clause == "sizes")
+    return parseOperands(sizes);
+  if (clause == "shape")
+    return parseOperands(shape, 1);
+  if (clause == "dtype")
+    return parseEnum(dtype);
+  if (clause == "place")
+    return parseEnum(place);
+  return parseEnum(onZero);
+}
+
+ParseResult ClauseParser::parse(ArrayRef<StringRef> allowed) {
+  llvm::StringSet<> seen;
+  while (true) {
+    SMLoc loc = parser.getCurrentLocation();
+    StringRef clause;
+    if (parser.parseOptionalKeyword(&clause))
+      return success();
+    if (!llvm::is_contained(allowed, clause))
+      return parser.emitError(loc) << "has no clause '" << clause << "'; use "
+                                   << llvm::join(allowed, ", ");
+    if (!seen.insert(clause).second)
+      return parser.emitError(loc) << "has '" << clause << "' twice; keep one";
+    if (clause == "uninit")
+      uninit = parser.getBuilder().getUnitAttr();
+    else if (parser.parseLParen() || parseBody(clause) || parser.parseRParen())
+      return failure();
+  }
+}
+
+ParseResult ClauseParser::resolveDType(RankedTensorType resultType) {
+  if (dtype)
+    return success();
+  std::optional<DType> inferred = inferDType(resultType.getElementType());
+  if (!inferred)
+    return parser.emitError(parser.getNameLoc())
+           << "has element type " << resultType.getElementType()
+           << ", which is no dtype; use i1, an integer of 8, 16, 32 or 64 "
+              "bits, f16, bf16, f32, f64, complex<f32> or complex<f64>";
+  dtype = DTypeAttr::get(parser.getContext(), *inferred);
+  return success();
+}
+
+static void printOperands(OpAsmPrinter &printer, StringRef clause,
+                          ValueRange values) {
+  if (!values.empty())
+    printer << ' ' << clause << '(' << values << " : " << values.getTypes()
+            << ')';
+}
+
+static void printDType(OpAsmPrinter &printer, ArrayOpInterface op) {
+  if (inferDType(op.getType().getElementType()) != op.getDtype())
+    printer << " dtype(" << stringifyDType(op.getDtype()) << ')';
+}
+
+static void printDiscardableAttrs(OpAsmPrinter &printer, Operation *op) {
+  printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+template <typename OpT>
+static ParseResult parseCreation(OpAsmParser &parser, OperationState &state,
+                                 ClauseParser &clauses, StringRef ownClause) {
+  RankedTensorType type;
+  if (clauses.parse({ownClause, "sizes", "shape", "dtype", "place"}) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonType(type) || clauses.resolveDType(type))
+    return failure();
+  state.addTypes(type);
+  state.addOperands(clauses.value);
+  state.addOperands(clauses.sizes);
+  state.addOperands(clauses.shape);
+  auto &properties = state.getOrAddProperties<typename OpT::Properties>();
+  properties.dtype = clauses.dtype;
+  properties.place = clauses.place;
+  auto segment = properties.operandSegmentSizes.rbegin();
+  *segment++ = clauses.shape.size();
+  *segment = clauses.sizes.size();
+  return success();
+}
+
+static void printCreation(OpAsmPrinter &printer, CreationOpInterface op) {
+  printOperands(printer, "sizes", op.getSizes());
+  if (Value shape = op.getShape())
+    printOperands(printer, "shape", shape);
+  printDType(printer, op);
+  if (std::optional<Place> place = op.getPlace())
+    printer << " place(" << stringifyPlace(*place) << ')';
+  printDiscardableAttrs(printer, op);
+  printer << " : " << op.getType();
+}
+
+ParseResult FillConstantOp::parse(OpAsmParser &parser, OperationState &state) {
+  ClauseParser clauses(parser);
+  if (parseCreation<FillConstantOp>(parser, state, clauses, "value"))
+    return failure();
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.staticValue = clauses.literal;
+  properties.operandSegmentSizes.front() = clauses.value.size();
+  return success();
+}
+
+void FillConstantOp::print(OpAsmPrinter &printer) {
+  if (Value value = getDynamicValue()) {
+    printOperands(printer, "value", value);
+  } else {
+    printer << " value(";
+    printLiteral(printer, getStaticValueAttr());
+    printer << ')';
+  }
+  printCreation(printer, *this);
+}
+
+ParseResult EmptyOp::parse(OpAsmParser &parser, OperationState &state) {
+  ClauseParser clauses(parser);
+  if (parseCreation<EmptyOp>(parser, state, clauses, "uninit"))
+    return failure();
+  state.getOrAddProperties<Properties>().uninit = clauses.uninit;
+  return success();
+}
+
+void EmptyOp::print(OpAsmPrinter &printer) {
+  if (getUninit())
+    printer << " uninit";
+  printCreation(printer, *this);
+}
+
+ParseResult FloorDivOp::parse(OpAsmParser &parser, OperationState &state) {
+  ClauseParser clauses(parser);
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> operandTypes;
+  RankedTensorType type;
+  if (parser.parseOperandList(operands, 2) ||
+      clauses.parse({"dtype", "on_zero"}) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonTypeList(operandTypes) || parser.parseArrow() ||
+      parser.parseType(type) || clauses.resolveDType(type) ||
+      parser.resolveOperands(operands, operandTypes, parser.getNameLoc(),
+                             state.operands))
+    return failure();
+  state.addTypes(type);
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.dtype = clauses.dtype;
+  properties.on_zero = clauses.onZero;
+  return success();
+}
+
+void FloorDivOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getOperands();
+  printDType(printer, *this);
+  if (getOnZero() != OnZero::Error)
+    printer << " on_zero(" << stringifyOnZero(getOnZero()) << ')';
+  printDiscardableAttrs(printer, *this);
+  printer << " : " << getOperandTypes() << " -> " << getType();
+}
