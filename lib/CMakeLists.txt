@@ -1,1 +1,4 @@
 add_subdirectory(Dialect)
+if(TARGET SubfloorCompiler)
+  add_subdirectory(Tools)
+endif()

@@ -1,1 +1,4 @@
 add_subdirectory(subfloor-opt)
+if(TARGET SubfloorCompiler)
+  add_subdirectory(subfloor-run)
+endif()

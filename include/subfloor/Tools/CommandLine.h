@@ -1,0 +1,35 @@
+//===- CommandLine.h - What the compiling tools share -----------*- C++ -*-===//
+
+#ifndef SUBFLOOR_TOOLS_COMMANDLINE_H
+#define SUBFLOOR_TOOLS_COMMANDLINE_H
+
+#include "subfloor/Compiler/Program.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace subfloor {
+
+/// The flags that name a program and its target. A tool derives its own from
+/// these and makes them in `main`, so that several tools can share one binary.
+struct CompileFlags {
+  CompileFlags();
+
+  /// Exits on a bad command line or `--help`.
+  void parse(int argc, char **argv, llvm::StringRef overview);
+
+  CompileOptions getOptions() const;
+
+  /// Compiles the source file and prints its warnings.
+  llvm::Expected<Program> compile(const CompileOptions &options) const;
+
+  llvm::cl::OptionCategory category{"Subfloor options"};
+  llvm::cl::opt<std::string> source;
+  llvm::cl::opt<Target> target;
+  llvm::cl::opt<std::string> cpu, chip, deviceFormat;
+};
+
+/// Prints the error, if there is one, and returns the process's exit status.
+int reportAndGetExitStatus(llvm::Error error);
+
+} // namespace subfloor
+
+#endif // SUBFLOOR_TOOLS_COMMANDLINE_H

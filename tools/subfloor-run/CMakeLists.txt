@@ -1,0 +1,1 @@
+add_subfloor_tool(subfloor-run subfloor-run.cpp LINK SubfloorTools)
