@@ -1,0 +1,1 @@
+add_subfloor_tool(subfloor-compile subfloor-compile.cpp LINK SubfloorTools)
