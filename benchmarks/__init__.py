@@ -1,0 +1,1 @@
+"""Subfloor beside its peers. See docs/performance.md for the method."""

@@ -1,0 +1,194 @@
+"""The cost of compiling: folding, a first call, and growth."""
+
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from . import tools
+from .cases import CONSTANT, INTEGERS, Array, Case, Work, have_same_bits
+from .programs import get_element_type, write_function
+from .results import Row, Step
+from .runner import start_process
+
+_STEP_LIMIT_SECONDS = 60
+_ELIDE = "--mlir-elide-elementsattrs-if-larger=8"
+_STAGES = {
+    "folding": ("subfloor-opt", "--canonicalize", "--emit-bytecode"),
+    "--subfloor-to-llvm": ("subfloor-opt", "--subfloor-to-llvm", "--emit-bytecode"),
+    "machine code": ("subfloor-compile", "--emit=obj"),
+}
+
+
+def _run_measured(*command: str | Path) -> tuple[str, float, int]:
+    """A tool's output, its seconds, and its peak memory in bytes.
+
+    GNU time starts the tool because a child of ours would inherit our peak.
+    """
+    start = time.perf_counter()
+    limit = ("timeout", str(_STEP_LIMIT_SECONDS))
+    output = tools.run(*limit, "time", "-f", "%M", *command)
+    return output, time.perf_counter() - start, 1024 * int(output.split()[-1])
+
+
+def _write_bytecode(path: Path, text: str) -> None:
+    """Keeps the parsing of text out of the measurements."""
+    tools.run("subfloor-opt", "--emit-bytecode", "-o", path, stdin=text)
+
+
+def measure_fold(dtype: str, contenders: list[str]) -> Row:
+    work = Work.create(Case("dense", dtype, (2**22,), (2**22,)), threads=1)
+    row = Row("fold", work.case.name, dtype, work.case.size)
+    type = f"tensor<{row.size}x{get_element_type(dtype)}>"
+    constants = [
+        f'%{name} = arith.constant dense<"0x{x.tobytes().hex()}"> : {type}'
+        for name, x in work.operands.items()
+    ]
+    ours = f"subfloor.floordiv %a, %b dtype({dtype}) : {type}, {type} ->"
+    ops = {"subfloor": ("subfloor-opt", ours)}
+    if "mlir" in contenders and dtype in INTEGERS:
+        stock = "divui" if dtype.startswith("u") else "floordivsi"
+        ops["mlir"] = ("mlir-opt", f"arith.{stock} %a, %b :")
+
+    for name, (tool, op) in ops.items():
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "main.mlirbc")
+            body = [*constants, f"%q = {op} {type}"]
+            _write_bytecode(source, write_function("", body, "q", type))
+            fold = (tool, source, "--canonicalize", "--mlir-disable-threading")
+            runs = [_run_measured(*fold, _ELIDE, "--mlir-timing") for _ in range(3)]
+            timings = "".join(output for output, _, _ in runs)
+            passes = re.findall(r"([\d.]+) \( *[\d.]+%\) +Canonicalizer", timings)
+            row.seconds[name] = min(map(float, passes))
+            (digits,) = re.findall(r'dense<"0x(\w+)">', tools.run(*fold))
+            folded = np.frombuffer(bytes.fromhex(digits), work.out.dtype)
+            if not have_same_bits(folded, work.compute_expected()):
+                row.differing.append(name)
+            if name == "subfloor":
+                # The same constants and pass, with nothing to fold.
+                body[-1] = f"%q = arith.select %c, %a, %b : {type}"
+                _write_bytecode(source, write_function("%c: i1", body, "q", type))
+                _, _, peak_unfolded = _run_measured(*fold, _ELIDE)
+                row.memory = (runs[0][2] - peak_unfolded) / folded.nbytes
+    return row
+
+
+def measure_first_call(dtype: str, contenders: list[str], threads: int) -> Row:
+    case = Case("one op", dtype, (1024,), (1024,))
+    row = Row("first-call", case.name, dtype, case.size, threads)
+    for name in (name for name in ("subfloor", "jax") if name in contenders):
+        samples = []
+        for _ in range(2):
+            with start_process(threads) as process:
+                samples.append(process.submit(_call_once, name, case).result())
+        row.seconds[name], is_right = min(samples)
+        if not is_right:
+            row.differing.append(name)
+    return row
+
+
+def _call_once(library: str, case: Case) -> tuple[float, bool]:
+    """Importing is not timed, and neither is the start of JAX's back end."""
+    work = Work.create(case, threads=1)
+    operands = list(work.operands.values())
+    divide: Callable[..., Array]
+    if library == "jax":
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        divide = jax.numpy.floor_divide
+        operands = jax.device_put(operands, jax.devices("cpu")[0])
+    else:
+        import subfloor
+
+        divide = subfloor.floor_divide
+    start = time.perf_counter()
+    result = np.asarray(divide(*operands))
+    return time.perf_counter() - start, have_same_bits(result, work.compute_expected())
+
+
+def _divide(result: str, left: str, right: str, type: str) -> str:
+    return f"%{result} = subfloor.floordiv %{left}, %{right} : {type}, {type} -> {type}"
+
+
+def _write_chain(count: int) -> str:
+    """Divisions that can all fuse."""
+    type = "tensor<?xi32>"
+    body = [_divide(f"x{i + 1}", f"x{i}", "b", type) for i in range(count)]
+    return write_function(f"%x0: {type}, %b: {type}", body, f"x{count}", type)
+
+
+def _write_kernels(count: int) -> str:
+    """Identical divisions, with an insertion after each that keeps them apart."""
+    type, body = "tensor<4096xi32>", []
+    for i in range(count // 2):
+        body.append(_divide(f"q{i}", f"x{i}", "b", type))
+        body.append(f"%x{i + 1} = tensor.insert %v into %q{i}[%i] : {type}")
+    arguments = f"%x0: {type}, %b: {type}, %v: i32, %i: index"
+    return write_function(arguments, body, f"x{count // 2}", type)
+
+
+def _write_rank(rank: int) -> str:
+    type = f"tensor<{'?x' * rank}i32>"
+    body = [_divide("q", "a", "b", type)]
+    return write_function(f"%a: {type}, %b: {type}", body, "q", type)
+
+
+def _write_resource(mebibytes: int) -> str:
+    """A constant that folds, and whose quotient the program then needs."""
+    type = f"tensor<{mebibytes << 18}xi32>"
+    body = [
+        f"%data = arith.constant dense_resource<data> : {type}",
+        f"%fill = subfloor.fill_constant value({CONSTANT}) : {type}",
+        _divide("folded", "data", "fill", type),
+        _divide("q", "folded", "b", type),
+    ]
+    digits = np.random.default_rng(0).bytes(1 << 20).hex() * mebibytes
+    # A blob starts with its alignment.
+    start = '{-# dialect_resources: {builtin: {data: "0x04000000'
+    function = write_function(f"%b: {type}", body, "q", type)
+    return f'{function}{start}{digits}"}}}} #-}}'
+
+
+_SERIES = {
+    "chained ops": (_write_chain, (100, 1000, 10_000)),
+    "unfused ops": (_write_kernels, (100, 1000, 10_000)),
+    "dimensions": (_write_rank, (3, 30)),
+    "MiB of constants": (_write_resource, (10, 102, 1024)),
+}
+
+
+def measure_growth(only: list[str] | None) -> Iterator[Step]:
+    for series, (write, sizes) in _SERIES.items():
+        if only and not any(word in series for word in only):
+            continue
+        previous: dict[str, Step] = {}
+        for size in sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                source, output = Path(folder, "main.mlirbc"), Path(folder, "output")
+                _write_bytecode(source, write(size))
+                for stage, command in _STAGES.items():
+                    step = Step(series, stage, size)
+                    _measure_step(
+                        step, previous.get(stage), *command, source, "-o", output
+                    )
+                    previous[stage] = step
+                    yield step
+
+
+def _measure_step(step: Step, before: Step | None, *command: str | Path) -> None:
+    if before and before.error:
+        step.error = "not tried, as the smaller program failed"
+        return
+    try:
+        _, step.seconds, step.peak_bytes = _run_measured(*command)
+    except RuntimeError as error:
+        timed_out = str(error).startswith("exit status 124")
+        step.error = f"over {_STEP_LIMIT_SECONDS} s" if timed_out else str(error)
+        return
+    if before:
+        step.time_growth = step.seconds / before.seconds
+        step.memory_growth = step.peak_bytes / before.peak_bytes

@@ -1,0 +1,136 @@
+"""The cases of each suite that times calls."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from .cases import CONSTANT, DIVISIBLE, DTYPES, FLOATS, Case, get_dtype
+
+IN_CACHE = 2**16
+OUT_OF_CACHE = 2**24
+FILL = str(CONSTANT)
+BY_CONSTANT = f"a // {CONSTANT}"
+
+PEERS = ("numpy", "torch", "compiled", "jax", "numba", "iree", "mlir")
+GPU_PEERS = ("torch", "compiled", "jax", "cupy")
+_SAMPLE = ("int8", "int32", "int64", "float32")
+
+
+@dataclass(frozen=True)
+class Suite:
+    make_cases: Callable[[str], Iterator[Case]]
+    dtypes: tuple[str, ...]
+    # Who runs beside `subfloor`.
+    contenders: tuple[str, ...] = ("roof", *PEERS)
+    # Runs on all CPUs, as well as on one.
+    parallel: bool = False
+
+
+def _count(dtype: str, mebibytes: int) -> int:
+    return (mebibytes << 20) // get_dtype(dtype).itemsize
+
+
+def _count_out_of_cache(dtype: str) -> int:
+    return max(OUT_OF_CACHE, _count(dtype, 64))
+
+
+def _tensor(dtype: str, size: int) -> Case:
+    return Case("tensor", dtype, (size,), (size,))
+
+
+def _fill(dtype: str, size: int) -> Case:
+    return Case("fill", dtype, (size,), formula=FILL)
+
+
+def _broadcasts(dtype: str, size: int) -> Iterator[Case]:
+    rows, columns = matrix = (size // 1024, 1024)
+    yield Case("constant", dtype, (size,), formula=BY_CONSTANT)
+    yield Case("scalar", dtype, (size,))
+    yield Case("row", dtype, matrix, (columns,))
+    yield Case("column", dtype, matrix, (rows, 1))
+
+
+def cache(dtype: str) -> Iterator[Case]:
+    yield _tensor(dtype, IN_CACHE)
+
+
+def broadcast(dtype: str) -> Iterator[Case]:
+    yield from _broadcasts(dtype, IN_CACHE)
+
+
+def memory(dtype: str) -> Iterator[Case]:
+    yield _tensor(dtype, _count_out_of_cache(dtype))
+
+
+def memory_forms(dtype: str) -> Iterator[Case]:
+    size = _count_out_of_cache(dtype)
+    yield from _broadcasts(dtype, size)
+    yield _fill(dtype, size)
+
+
+def chain(dtype: str) -> Iterator[Case]:
+    (single,) = memory(dtype)
+    yield replace(single, name="chain", formula=f"{BY_CONSTANT} // b")
+
+
+def fresh(dtype: str) -> Iterator[Case]:
+    size = _count_out_of_cache(dtype)
+    yield replace(_tensor(dtype, size), fresh=True)
+    yield replace(_fill(dtype, size), fresh=True)
+
+
+def worst(dtype: str) -> Iterator[Case]:
+    yield replace(_tensor(dtype, IN_CACHE), name="worst", worst=True)
+
+
+def shapes(dtype: str) -> Iterator[Case]:
+    size = 2**18
+    tall, matrix, rank6 = (size // 3, 3), (500, 524), (7, 9, 5, 11, 13, 6)
+    yield replace(_tensor(dtype, size + 37), name="odd length")
+    yield Case("inner 3", dtype, tall, tall)
+    yield Case("inner 3, row", dtype, tall, (3,))
+    yield Case("inner 3, column", dtype, tall, (tall[0], 1))
+    yield Case("outer", dtype, (500, 1), (524,))
+    yield Case("rank 6", dtype, rank6, (7, 1, 5, 1, 13, 1))
+    yield Case("transposed", dtype, matrix, matrix, layout="transposed")
+    yield Case("strided", dtype, (size,), (size,), layout="strided")
+    yield Case("scalar dividend", dtype, (), (size,))
+    yield Case("? is 1", dtype, matrix, (500, 1), dynamic_ones=True)
+    yield Case("with arith", dtype, (size,), (size,), "(a // b + a) // b")
+
+
+def sizes(dtype: str) -> Iterator[Case]:
+    for size in (1, 2**6, 2**12, 2**16, 2**18, 2**20, 2**22, _count(dtype, 1024)):
+        yield _tensor(dtype, size)
+
+
+def python(dtype: str) -> Iterator[Case]:
+    for size in (8, 256, 4096, IN_CACHE):
+        yield replace(_tensor(dtype, size), fresh=True)
+        yield Case("scalar", dtype, (size,), formula=BY_CONSTANT, fresh=True)
+        yield replace(_fill(dtype, size), fresh=True)
+
+
+def gpu(dtype: str) -> Iterator[Case]:
+    size = _count(dtype, 512)
+    for case in (_tensor(dtype, size), *_broadcasts(dtype, size), _fill(dtype, size)):
+        yield replace(case, device="cuda")
+
+
+def gpu_call(dtype: str) -> Iterator[Case]:
+    yield replace(_tensor(dtype, 1024), device="cuda", fresh=True)
+
+
+SUITES = {
+    "cache": Suite(cache, DIVISIBLE, ("c", "v3", "roof", *PEERS)),
+    "broadcast": Suite(broadcast, DIVISIBLE, ("c", "v3", "roof", *PEERS)),
+    "worst": Suite(worst, ("int32", "int64", "uint64", *FLOATS)),
+    "memory": Suite(memory, DIVISIBLE, parallel=True),
+    "memory-forms": Suite(memory_forms, _SAMPLE, parallel=True),
+    "chain": Suite(chain, ("int32", "float32"), parallel=True),
+    "fresh": Suite(fresh, ("int32", "float32"), parallel=True),
+    "shapes": Suite(shapes, ("int32", "float32")),
+    "sizes": Suite(sizes, ("int32",), ("c", "run", "roof", *PEERS), parallel=True),
+    "python": Suite(python, ("int8", "int64", "float32"), ("numpy",)),
+    "gpu": Suite(gpu, DTYPES, ("roof", *GPU_PEERS)),
+    "gpu-call": Suite(gpu_call, ("int32", "float32"), ("torch",)),
+}

@@ -1,0 +1,152 @@
+"""The project's speed targets, held against a run."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from .cases import DIVISIBLE
+from .results import Results, Row
+from .suites import IN_CACHE, OUT_OF_CACHE
+
+# A row's label and its figure, which is None if a contender did not run.
+Figures = Iterable[tuple[str, float | None]]
+
+
+@dataclass
+class Verdict:
+    target: str
+    goal: str
+    figure: str
+    worst: str
+    status: str
+
+
+def _judge(
+    target: str, figures: Figures, limit: float, at_most: bool = False, form: str = ""
+) -> Verdict:
+    """Every figure must reach the limit. The worst of them is shown."""
+
+    def show(value: float) -> str:
+        return format(value, form) if form else f"{value:.3g}x"
+
+    goal = f"{'≤' if at_most else '≥'} {show(limit)}"
+    known = [(value, label) for label, value in figures if value is not None]
+    if not known:
+        return Verdict(target, goal, "", "", "not measured")
+    value, label = max(known) if at_most else min(known)
+    misses = sum(v > limit if at_most else v < limit for v, _ in known)
+    status = f"MISSED in {misses} of {len(known)}" if misses else "met"
+    return Verdict(
+        target, goal, show(value) if value < math.inf else "failed", label, status
+    )
+
+
+def _select(rows: list[Row], *suites: str) -> list[Row]:
+    return [row for row in rows if row.suite in suites]
+
+
+def _each(rows: Iterable[Row], figure: Callable[[Row], float | None]) -> Figures:
+    return [(row.label, figure(row)) for row in rows]
+
+
+def _speedups(rows: Iterable[Row]) -> Figures:
+    return _each(rows, Row.compute_speedup)
+
+
+def _slowdowns(rows: list[Row], baselines: list[Row]) -> Figures:
+    times = {(r.dtype, r.threads): r.seconds.get("subfloor") for r in baselines}
+    for row in rows:
+        ours, baseline = (
+            row.seconds.get("subfloor"),
+            times.get((row.dtype, row.threads)),
+        )
+        yield row.label, ours / baseline if ours and baseline else None
+
+
+def _score_broadcast(row: Row) -> float | None:
+    speedup, share = row.compute_speedup(), row.compute_roof_share()
+    return max(speedup / 2, share / 0.8) if speedup and share else None
+
+
+def _judge_in_cache(results: Results) -> Iterator[Verdict]:
+    rows = _select(results.rows, "cache")
+    known = [value for _, value in _speedups(rows) if value]
+    mean = statistics.geometric_mean(known) if len(known) == len(DIVISIBLE) else None
+    what = "Tensor // tensor in cache, on AVX-512, against the fastest peer"
+    for verdict in (
+        _judge(f"{what}: geometric mean", [("12 dtypes", mean)], 10),
+        _judge(f"{what}: each dtype", _speedups(rows), 3),
+    ):
+        if verdict.figure and not results.has_avx512:
+            verdict.status = "not measurable: this host has no AVX-512"
+        yield verdict
+    yield _judge(
+        "Scalar, row or column in cache: of 2x the fastest peer, or 80% of the roof",
+        _each(_select(results.rows, "broadcast"), _score_broadcast),
+        1,
+        form=".0%",
+    )
+    worst = _select(results.rows, "worst")
+    slowdowns = _slowdowns(worst, rows)
+    yield _judge("Worst-case data: time against ordinary", slowdowns, 5, at_most=True)
+    speedups = _each(worst, lambda row: row.compute_speedup(right_only=True))
+    yield _judge("Worst-case data: against the fastest right peer", speedups, 1)
+
+
+def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
+    large = _select(rows, "memory", "memory-forms", "sizes")
+    large = [row for row in large if row.size >= OUT_OF_CACHE]
+    shares = _each(large, Row.compute_roof_share)
+    yield _judge("Out of cache: share of the roof", shares, 0.9, form=".0%")
+    speedups = _speedups(large + _select(rows, "fresh"))
+    yield _judge("Out of cache: against the fastest peer", speedups, 1)
+    slowdowns = _slowdowns(_select(rows, "chain"), _select(rows, "memory"))
+    what = "A fill and two divisions: time against one division"
+    yield _judge(what, slowdowns, 1.5, at_most=True)
+    every = (r for r in rows if r.size >= IN_CACHE and r.suite not in ("fold", "gpu"))
+    what = "Any CPU case from 2^16 elements: against the fastest peer"
+    yield _judge(what, _speedups(every), 1)
+
+
+def _judge_python(rows: list[Row]) -> Iterator[Verdict]:
+    tiny = (row for row in rows if row.size == 8)
+    yield _judge("Python, 8 elements: against NumPy", _speedups(tiny), 0.5)
+    tensors = (row for row in rows if row.case == "tensor" and row.size >= 256)
+    what = "Python, tensor // tensor from 256 elements: against NumPy"
+    yield _judge(what, _speedups(tensors), 1)
+    others = (row for row in rows if row.case != "tensor")
+    what = "Python, fills and scalar divisors up to 2^16: against NumPy"
+    yield _judge(what, _speedups(others), 0.5)
+
+
+def _judge_compiler(results: Results) -> Iterator[Verdict]:
+    folds, steps = _select(results.rows, "fold"), results.steps
+    yield _judge("Folding 2^22 integers: against upstream", _speedups(folds), 10)
+    memory = _each(folds, lambda row: row.memory)
+    what = "Folding: peak memory beyond the operands, in results"
+    yield _judge(what, memory, 2, at_most=True)
+    speedups = _speedups(_select(results.rows, "first-call"))
+    yield _judge("First call: against JAX", speedups, 1)
+    what = "Ten times the ops, rank or data"
+    times = [(s.label, math.inf if s.error else s.time_growth) for s in steps]
+    yield _judge(f"{what}: time", times, 12, at_most=True)
+    peaks = [(s.label, math.inf if s.error else s.memory_growth) for s in steps]
+    yield _judge(f"{what}: peak memory", peaks, 12, at_most=True)
+
+
+def _judge_gpu(rows: list[Row]) -> Iterator[Verdict]:
+    shares = _each(_select(rows, "gpu"), Row.compute_roof_share)
+    yield _judge("GPU, 512 MiB: share of the roof", shares, 0.97, form=".0%")
+    speedups = _speedups(_select(rows, "gpu-call"))
+    yield _judge("GPU, 1,024 elements: against PyTorch", speedups, 1)
+
+
+def judge(results: Results) -> list[Verdict]:
+    return [
+        *_judge_in_cache(results),
+        *_judge_out_of_cache(results.rows),
+        *_judge_python(_select(results.rows, "python")),
+        *_judge_compiler(results),
+        *_judge_gpu(results.rows),
+    ]
