@@ -39,25 +39,31 @@ def _write_bytecode(path: Path, text: str) -> None:
     tools.run("subfloor-opt", "--emit-bytecode", "-o", path, stdin=text)
 
 
+def _write_fold(work: Work, op: str, sizes: list[int]) -> str:
+    """Constants of each size, and a division of the last two."""
+    body = []
+    for size in sizes:
+        type = f"tensor<{size}x{get_element_type(work.case.dtype)}>"
+        for name, x in work.operands.items():
+            data = f'dense<"0x{x[:size].tobytes().hex()}">'
+            body.append(f"%{name}{size} = arith.constant {data} : {type}")
+    body.append("%q = " + op.format(f"%a{size}, %b{size}", type))
+    return write_function("", body, "q", type)
+
+
 def measure_fold(dtype: str, contenders: list[str]) -> Row:
     work = Work.create(Case("dense", dtype, (2**22,), (2**22,)), threads=1)
     row = Row("fold", work.case.name, dtype, work.case.size)
-    type = f"tensor<{row.size}x{get_element_type(dtype)}>"
-    constants = [
-        f'%{name} = arith.constant dense<"0x{x.tobytes().hex()}"> : {type}'
-        for name, x in work.operands.items()
-    ]
-    ours = f"subfloor.floordiv %a, %b dtype({dtype}) : {type}, {type} ->"
+    ours = f"subfloor.floordiv {{0}} dtype({dtype}) : {{1}}, {{1}} -> {{1}}"
     ops = {"subfloor": ("subfloor-opt", ours)}
     if "mlir" in contenders and dtype in INTEGERS:
         stock = "divui" if dtype.startswith("u") else "floordivsi"
-        ops["mlir"] = ("mlir-opt", f"arith.{stock} %a, %b :")
+        ops["mlir"] = ("mlir-opt", f"arith.{stock} {{0}} : {{1}}")
 
     for name, (tool, op) in ops.items():
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "main.mlirbc")
-            body = [*constants, f"%q = {op} {type}"]
-            _write_bytecode(source, write_function("", body, "q", type))
+            _write_bytecode(source, _write_fold(work, op, [row.size]))
             fold = (tool, source, "--canonicalize", "--mlir-disable-threading")
             runs = [_run_measured(*fold, _ELIDE, "--mlir-timing") for _ in range(3)]
             timings = "".join(output for output, _, _ in runs)
@@ -68,11 +74,10 @@ def measure_fold(dtype: str, contenders: list[str]) -> Row:
             if not have_same_bits(folded, work.compute_expected()):
                 row.differing.append(name)
             if name == "subfloor":
-                # The same constants and pass, with nothing to fold.
-                body[-1] = f"%q = arith.select %c, %a, %b : {type}"
-                _write_bytecode(source, write_function("%c: i1", body, "q", type))
-                _, _, peak_unfolded = _run_measured(*fold, _ELIDE)
-                row.memory = (runs[0][2] - peak_unfolded) / folded.nbytes
+                # This holds the same operands and code, but folds next to nothing.
+                _write_bytecode(source, _write_fold(work, op, [row.size, 16]))
+                _, _, baseline = _run_measured(*fold, _ELIDE, "--mlir-timing")
+                row.memory = (runs[0][2] - baseline) / folded.nbytes
     return row
 
 
