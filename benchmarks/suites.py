@@ -79,7 +79,7 @@ def fresh(dtype: str) -> Iterator[Case]:
 
 
 def worst(dtype: str) -> Iterator[Case]:
-    yield replace(_tensor(dtype, IN_CACHE), name="worst", worst=True)
+    yield replace(_tensor(dtype, IN_CACHE), worst=True)
 
 
 def shapes(dtype: str) -> Iterator[Case]:
