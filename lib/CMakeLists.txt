@@ -1,4 +1,7 @@
 add_subdirectory(Dialect)
+add_subdirectory(Dialect/Paddle)
+add_subdirectory(Conversion/PaddleToSubfloor)
+add_subdirectory(Import)
 if(TARGET SubfloorCompiler)
   add_subdirectory(Tools)
 endif()

@@ -1,4 +1,5 @@
 add_subdirectory(subfloor-opt)
+add_subdirectory(subfloor-translate)
 if(TARGET SubfloorCompiler)
   add_subdirectory(subfloor-compile)
   add_subdirectory(subfloor-run)

@@ -1,5 +1,5 @@
 add_subfloor_tool(subfloor-opt subfloor-opt.cpp
-  LINK SubfloorDialect
+  LINK SubfloorDialect SubfloorPaddleDialect
   MLIR
   MLIROptLib
   MLIRRegisterAllDialects

@@ -4,6 +4,7 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "subfloor/Dialect/Paddle/PaddleDialect.h"
 #include "subfloor/Dialect/SubfloorDialect.h"
 
 int main(int argc, char **argv) {
@@ -11,7 +12,7 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
-  registry.insert<subfloor::SubfloorDialect>();
+  registry.insert<subfloor::SubfloorDialect, subfloor::paddle::PaddleDialect>();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "Subfloor optimizer\n", registry));
 }

@@ -15,7 +15,7 @@ namespace subfloor {
 struct PaddleImportOptions {
   /// Fixes dynamic dimensions of the named inputs. -1 leaves one as it is.
   std::map<std::string, std::vector<int64_t>> inputShapes;
-  /// If unset, every op stays a `paddle.*` op.
+  /// If unset, every op stays a `paddle.*` op, and there is no summary.
   bool convert = true;
 };
 
@@ -27,7 +27,7 @@ struct PaddleImport {
 };
 
 /// Reads a ProgramDesc (`.pdmodel`) or a PIR program (`.json`), told apart by
-/// their contents. Locations and errors use the buffer's identifier.
+/// their contents. Errors start with the buffer's identifier.
 llvm::Expected<PaddleImport>
 importPaddle(llvm::MemoryBufferRef file,
              const PaddleImportOptions &options = {});

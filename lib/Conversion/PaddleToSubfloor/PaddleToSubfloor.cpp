@@ -1,0 +1,172 @@
+//===- PaddleToSubfloor.cpp - Converting Paddle's ops ---------------------===//
+//
+// One walk, producers first, in place of a pattern driver. Saved types are only
+// hints, so each pattern derives its result's type from its operands, and a
+// fixed input shape reaches the end of the program in linear time.
+//
+//===----------------------------------------------------------------------===//
+
+#include "subfloor/Conversion/PaddleToSubfloor.h"
+
+#include "OpConverter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Verifier.h"
+#include "subfloor/Dialect/Paddle/PaddleDialect.h"
+#include "subfloor/Dialect/SubfloorOps.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace subfloor;
+using namespace subfloor::paddle;
+
+namespace {
+class Conversion {
+public:
+  Conversion() : patterns(getFillAndDividePatterns()) {
+    for (const auto &entry : getShapeArithmeticPatterns())
+      patterns[entry.getKey()] = entry.getValue();
+  }
+
+  PaddleConversionSummary run(func::FuncOp function) &&;
+
+private:
+  FailureOr<Value> applyPattern(OpConverter &converter);
+  void recordConstant(Value value, const OpConverter &converter);
+  void convert(Operation *op);
+  void eraseIfUnused(Operation *op);
+
+  PatternTable patterns;
+  KnownConstants constants;
+  PaddleConversionSummary summary;
+};
+} // namespace
+
+/// Whether `op` stands for an op of the program, not for a part of its IR.
+static bool isProgramOp(Operation *op) {
+  return isa_and_present<PaddleDialect>(op->getDialect()) &&
+         !op->getName().stripDialect().starts_with("ir.");
+}
+
+static LogicalResult verifyBuilt(Value value, OpConverter &converter) {
+  auto op = value.getDefiningOp<ArrayOpInterface>();
+  if (!op)
+    return success();
+  ScopedDiagnosticHandler handler(op->getContext(), [&](Diagnostic &problem) {
+    (void)converter.decline(problem.str());
+  });
+  return verify(op);
+}
+
+FailureOr<Value> Conversion::applyPattern(OpConverter &converter) {
+  Operation *op = converter.op;
+  OpPattern pattern = patterns.lookup(op->getName().stripDialect());
+  if (!pattern)
+    return converter.decline("no conversion");
+  Value result = converter.getMainResult();
+  if (!result || op->getNumRegions() ||
+      llvm::any_of(op->getResults(), [&](Value other) {
+        return other != result && !other.use_empty();
+      }))
+    return converter.decline("it has unexpected results or regions");
+  FailureOr<Value> value = pattern(converter);
+  if (failed(value) || failed(verifyBuilt(*value, converter)))
+    return converter.decline("its operands or attributes are unexpected");
+  return value;
+}
+
+void Conversion::recordConstant(Value value, const OpConverter &converter) {
+  auto op = value.getDefiningOp<ArrayOpInterface>();
+  if (!op || !isSmall(value.getType()) || !value.use_empty())
+    return;
+  SmallVector<Attribute> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(converter.findConstant(operand));
+  SmallVector<OpFoldResult> folded;
+  if (succeeded(op->fold(operands, folded)) && !folded.empty())
+    if (auto attr = dyn_cast<Attribute>(folded.front()))
+      constants[value] = cast<DenseElementsAttr>(attr);
+}
+
+void Conversion::convert(Operation *op) {
+  // A list goes away with its last user, so it is counted at the end.
+  if (op->getName().getStringRef() == kCombineOp) {
+    if (op->getNumResults() == 1)
+      op->getResult(0).setType(
+          TupleType::get(op->getContext(), op->getOperandTypes()));
+    return;
+  }
+  std::string name = op->getName().stripDialect().str();
+  Operation *previous = op->getPrevNode();
+  OpConverter converter(op, constants);
+  FailureOr<Value> value = applyPattern(converter);
+  if (succeeded(value)) {
+    recordConstant(*value, converter);
+    converter.getMainResult().replaceAllUsesWith(*value);
+    op->erase();
+    ++summary.converted[name];
+    return;
+  }
+  ++summary.carried[{name, converter.getReason().str()}];
+  refineCarriedShape(converter);
+  while (op->getPrevNode() != previous)
+    op->getPrevNode()->erase();
+}
+
+/// Erases what the patterns have looked through. Our own ops stay, to be seen.
+void Conversion::eraseIfUnused(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  if (name == kCombineOp) {
+    std::string shortName = op->getName().stripDialect().str();
+    if (op->use_empty())
+      ++summary.converted[shortName];
+    else
+      ++summary.carried[{shortName, "an op that stays uses it"}];
+  }
+  if (name == kCombineOp || name == kAbsentOp
+          ? op->use_empty()
+          : !isa<ArrayOpInterface>(op) && isOpTriviallyDead(op))
+    op->erase();
+}
+
+PaddleConversionSummary Conversion::run(func::FuncOp function) && {
+  // Printing an op for a diagnostic takes time linear in its function's size.
+  MLIRContext *context = function.getContext();
+  llvm::scope_exit restore([&, prints = context->shouldPrintOpOnDiagnostic()] {
+    context->printOpOnDiagnostic(prints);
+  });
+  context->printOpOnDiagnostic(false);
+  context->loadDialect<SubfloorDialect>();
+
+  function.walk([&](Operation *op) {
+    if (isProgramOp(op))
+      convert(op);
+  });
+  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
+      [&](Operation *op) { eraseIfUnused(op); });
+  function.setType(
+      FunctionType::get(context, function.getArgumentTypes(),
+                        function.front().getTerminator()->getOperandTypes()));
+  return std::move(summary);
+}
+
+PaddleConversionSummary
+subfloor::convertPaddleToSubfloor(func::FuncOp function) {
+  return Conversion().run(function);
+}
+
+std::string PaddleConversionSummary::toString() const {
+  auto getTotal = [](const auto &counts) {
+    return llvm::sum_of(llvm::make_second_range(counts), 0u);
+  };
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << "converted: " << getTotal(converted) << '\n';
+  for (const auto &[name, count] : converted)
+    os << llvm::formatv("{0,7} {1}\n", count, name);
+  os << "carried through: " << getTotal(carried) << '\n';
+  for (const auto &[key, count] : carried)
+    os << llvm::formatv("{0,7} {1}: {2}\n", count, key.first, key.second);
+  return text;
+}

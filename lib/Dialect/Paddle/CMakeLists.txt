@@ -1,0 +1,6 @@
+add_subfloor_library(SubfloorPaddleDialect
+  PaddleDialect.cpp
+
+  DEPENDS SubfloorDialectIncGen
+  MLIR MLIRIR
+)

@@ -1,0 +1,1 @@
+add_subfloor_tool(subfloor-translate subfloor-translate.cpp LINK SubfloorImport)
