@@ -1,0 +1,138 @@
+//===- ABI.h - What generated code asks of the runtime ----------*- C++ -*-===//
+//
+// Generated code owns nothing and has no error paths: a `Frame` holds all that
+// a call allocates, and a function here that fails jumps back to
+// `subfloorRtInvoke`, which frees the frame and returns the status.
+//
+// Variable arguments are all 64 bits wide. A "view" among them is a pointer
+// followed by one stride for each dimension, in elements.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_RUNTIME_ABI_H
+#define SUBFLOOR_RUNTIME_ABI_H
+
+#include "subfloor/Support/Signature.h"
+
+namespace subfloor::runtime {
+
+class Frame;
+
+/// Bounded by the 4 KiB that a CUDA kernel's parameters may take at rank 32.
+inline constexpr unsigned kMaxOperands = 14;
+/// The most bytes of one operand that a CPU kernel handles in one step.
+inline constexpr unsigned kMaxStepBytes = 512;
+/// The alignment that wide GPU accesses and streaming CPU stores need.
+inline constexpr unsigned kWideAlignment = 16;
+inline constexpr unsigned kThreadsPerBlock = 256;
+
+enum class OperandKind : uint8_t {
+  /// One element, passed to the launch as two words.
+  Value,
+  /// One element in memory.
+  Scalar,
+  /// An element for each point of the loops.
+  Array,
+  /// An array that may turn out to be constant along the inner loop.
+  Broadcast,
+};
+
+/// Describes a kernel. Its inputs come before its outputs.
+struct KernelLayout {
+  uint8_t numInputs, numOperands;
+  /// The elements in one step of a CPU kernel, or one thread of a wide GPU one.
+  uint8_t lanes;
+  uint8_t elementBytes[kMaxOperands];
+  OperandKind kinds[kMaxOperands];
+
+  bool isSingleElement(unsigned operand) const {
+    return kinds[operand] <= OperandKind::Scalar;
+  }
+};
+
+/// Computes `count` contiguous elements, a positive multiple of the lanes.
+/// With `bypassCache` the outputs must have `kWideAlignment`. Returns 0, or one
+/// more than the index of the first check that failed.
+using HostKernel = int32_t (*)(char *const *operands, int64_t count,
+                               int32_t bypassCache);
+
+/// A signature is a table of words: this header, then for each argument and
+/// result an `EncodedTensor` followed by its extents.
+struct EncodedSignature {
+  int64_t usesDevice, numArguments, numResults;
+};
+
+struct EncodedTensor {
+  int64_t dtype, isSignless, place, rank;
+
+  const int64_t *getShape() const { return &rank + 1; }
+  const EncodedTensor *getNext() const {
+    return reinterpret_cast<const EncodedTensor *>(getShape() + rank);
+  }
+};
+
+std::vector<int64_t> encodeSignature(const FunctionSignature &signature,
+                                     bool usesDevice);
+
+/// Recovers the arguments and results.
+FunctionSignature decodeSignature(const int64_t *words);
+
+/// The compute capability of the first CUDA device, such as 90, or 0.
+int getDeviceArchitecture();
+
+extern "C" {
+
+/// Checks the arguments against the signature, and runs `body` in a new frame.
+SubfloorStatus subfloorRtInvoke(SubfloorContext *context,
+                                const SubfloorTensor *arguments,
+                                SubfloorTensor *results,
+                                const EncodedSignature *signature,
+                                const char *location, void (*body)(Frame *));
+
+/// Fails with `message` unless `condition` is set.
+void subfloorRtCheck(Frame *frame, const char *location, int64_t condition,
+                     const char *message);
+
+/// Argument `index`, with its data aligned.
+const SubfloorTensor *subfloorRtGetArgument(Frame *frame, const char *location,
+                                            int64_t index);
+
+/// Takes the extents. Unless `result` is negative the memory will become that
+/// result, so the caller's buffer may be handed out.
+void *subfloorRtAllocate(Frame *frame, const char *location, int64_t place,
+                         int64_t result, int64_t isZeroed, int64_t elementBytes,
+                         int64_t rank, ...);
+
+void subfloorRtRelease(Frame *frame, const char *location, void *data);
+
+/// Takes the extents and a view.
+void subfloorRtSetResult(Frame *frame, const char *location, int64_t index,
+                         ...);
+
+/// Takes the extents of the loops, then the operands: two words for a value, a
+/// pointer for a scalar, else a view. `errors` is a run of C strings, a
+/// location and a message for each check. `uniformKernel`, if there is one,
+/// reads one element of each `Broadcast` operand.
+void subfloorRtLaunchOnHost(Frame *frame, const char *location,
+                            const KernelLayout *layout, const char *errors,
+                            HostKernel kernel, HostKernel uniformKernel,
+                            int64_t rank, ...);
+
+/// The same for the GPU, where the kernels are named within a module `image`.
+void subfloorRtLaunchOnDevice(Frame *frame, const char *location,
+                              const KernelLayout *layout, const char *errors,
+                              const char *image, uint64_t imageHash,
+                              const char *kernel, const char *wideKernel,
+                              int64_t rank, ...);
+
+/// Takes extents and a view, and returns where the host can access the view.
+void *subfloorRtMapToHost(Frame *frame, const char *location,
+                          int64_t elementBytes, int64_t rank, ...);
+
+/// Ends the latest mapping.
+void subfloorRtUnmap(Frame *frame, const char *location, int64_t wasWritten);
+}
+
+} // namespace subfloor::runtime
+
+#endif // SUBFLOOR_RUNTIME_ABI_H

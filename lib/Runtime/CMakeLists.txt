@@ -1,0 +1,20 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Threads REQUIRED)
+
+add_subfloor_library(SubfloorRuntime
+  Buffers.cpp
+  Cuda.cpp
+  DeviceLaunch.cpp
+  EntryPoints.cpp
+  Frame.cpp
+  HostLaunch.cpp
+  LoopNest.cpp
+  Memory.cpp
+  Signature.cpp
+  Threads.cpp
+
+  LINK Threads::Threads ${CMAKE_DL_LIBS}
+)
+# Eigen is header-only, so users of the installed runtime do not need it.
+target_link_libraries(SubfloorRuntime PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_compile_options(SubfloorRuntime PRIVATE -fvisibility=hidden)

@@ -1,0 +1,253 @@
+//===- EntryPoints.cpp - The runtime's C functions ------------------------===//
+
+#include "Cuda.h"
+#include "Frame.h"
+#include "Launch.h"
+
+#include <algorithm>
+#include <cstdarg>
+#include <cstring>
+
+using namespace subfloor;
+using namespace subfloor::runtime;
+
+//===----------------------------------------------------------------------===//
+// For users
+//===----------------------------------------------------------------------===//
+
+SubfloorTensor subfloorTensor(const void *data, SubfloorDType dtype,
+                              int32_t rank, const int64_t *shape) {
+  SubfloorTensor tensor{
+      const_cast<void *>(data), dtype, SUBFLOOR_CPU, rank, {}, {}};
+  // Any other rank is refused where the tensor is used.
+  if (rank >= 0 && rank <= SUBFLOOR_MAX_RANK) {
+    std::copy_n(shape, rank, tensor.shape);
+    setRowMajorStrides(tensor);
+  }
+  return tensor;
+}
+
+SubfloorStatus subfloorAllocate(SubfloorContext *context,
+                                SubfloorTensor *tensor) {
+  return capture(*context, "", [&] {
+    tensor->data =
+        Allocation(*context, checkDescriptor(*tensor), tensor->place).take();
+    setRowMajorStrides(*tensor);
+  });
+}
+
+void subfloorRelease(SubfloorContext *context, SubfloorTensor *tensor) {
+  releaseMemory(*context, std::exchange(tensor->data, nullptr), tensor->place);
+}
+
+SubfloorStatus subfloorCopy(SubfloorContext *context,
+                            const SubfloorTensor *source,
+                            SubfloorTensor *target) {
+  return capture(*context, "", [&] {
+    checkDescriptor(*source);
+    checkDescriptor(*target);
+    if (source->dtype != target->dtype)
+      fail(SUBFLOOR_DTYPE_MISMATCH, "a copy needs tensors of one dtype");
+    if (!std::equal(source->shape, source->shape + source->rank, target->shape,
+                    target->shape + target->rank))
+      fail(SUBFLOOR_SHAPE_MISMATCH, "a copy needs tensors of one shape");
+    copyTensor(*context, *source, *target);
+  });
+}
+
+SubfloorStatus subfloorSynchronize(SubfloorContext *context) {
+  return capture(*context, "", [&] { Cuda(*context).synchronize(); });
+}
+
+//===----------------------------------------------------------------------===//
+// For generated code
+//===----------------------------------------------------------------------===//
+
+using Words = int64_t[SUBFLOOR_MAX_RANK];
+
+static int64_t *readWords(va_list &list, int64_t count, int64_t *words) {
+  for (int64_t i = 0; i < count; ++i)
+    words[i] = va_arg(list, int64_t);
+  return words;
+}
+
+static void readView(va_list &list, LoopNest &nest, int64_t elementBytes) {
+  void *data = va_arg(list, void *);
+  Words strides;
+  nest.addOperand(data, elementBytes, readWords(list, nest.rank, strides));
+}
+
+/// Reads the rest of a launch, and calls `launch` on its nest, if not empty.
+template <typename Launch>
+static void readAndLaunch(va_list &list, const KernelLayout &layout,
+                          const char *errors, int64_t rank, Launch launch) {
+  Words shape;
+  LoopNest nest(rank, readWords(list, rank, shape));
+  alignas(kWideAlignment) int64_t values[kMaxOperands][2];
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    if (layout.kinds[i] == OperandKind::Value)
+      nest.addOperand(readWords(list, 2, values[i]), 0, nullptr);
+    else if (layout.kinds[i] == OperandKind::Scalar)
+      nest.addOperand(va_arg(list, void *), 0, nullptr);
+    else
+      readView(list, nest, layout.elementBytes[i]);
+  }
+  if (nest.getNumElements() == 0)
+    return;
+  nest.simplify();
+
+  if (int32_t failure = launch(nest)) {
+    auto getNext = [](const char *text) {
+      return text + std::strlen(text) + 1;
+    };
+    for (; failure > 1; --failure)
+      errors = getNext(getNext(errors));
+    const char *message = getNext(errors);
+    throw Failure{getStatusOfError(message), message, errors};
+  }
+}
+
+SubfloorStatus runtime::subfloorRtInvoke(SubfloorContext *context,
+                                         const SubfloorTensor *arguments,
+                                         SubfloorTensor *results,
+                                         const EncodedSignature *signature,
+                                         const char *location,
+                                         void (*body)(Frame *)) {
+  context->error[0] = '\0';
+  return Frame(*context, *signature, arguments, results).run(location, body);
+}
+
+void runtime::subfloorRtCheck(Frame *frame, const char *location,
+                              int64_t condition, const char *message) {
+  if (condition)
+    return;
+  frame->attempt(location, [&] {
+    SubfloorStatus status = getStatusOfError(message);
+    std::string text = message;
+    if (status == SUBFLOOR_SHAPE_MISMATCH)
+      text += " (argument shapes: " + frame->describeArgumentShapes() + ")";
+    throw Failure{status, text};
+  });
+}
+
+const SubfloorTensor *runtime::subfloorRtGetArgument(Frame *frame,
+                                                     const char *location,
+                                                     int64_t index) {
+  const SubfloorTensor *argument = nullptr;
+  frame->attempt(location, [&] { argument = &frame->getArgument(index); });
+  return argument;
+}
+
+void *runtime::subfloorRtAllocate(Frame *frame, const char *location,
+                                  int64_t place, int64_t result,
+                                  int64_t isZeroed, int64_t elementBytes,
+                                  int64_t rank, ...) {
+  va_list list;
+  va_start(list, rank);
+  Words shape;
+  readWords(list, rank, shape);
+  va_end(list);
+  void *data = nullptr;
+  frame->attempt(location, [&] {
+    data = frame->allocate(getByteCount(elementBytes, rank, shape),
+                           static_cast<SubfloorPlace>(place), result, isZeroed);
+  });
+  return data;
+}
+
+void runtime::subfloorRtRelease(Frame *frame, const char *, void *data) {
+  frame->release(data);
+}
+
+void runtime::subfloorRtSetResult(Frame *frame, const char *location,
+                                  int64_t index, ...) {
+  SubfloorTensor value = frame->describeResult(index);
+  va_list list;
+  va_start(list, index);
+  readWords(list, value.rank, value.shape);
+  value.data = va_arg(list, void *);
+  readWords(list, value.rank, value.strides);
+  va_end(list);
+  frame->attempt(location, [&] { frame->setResult(index, value); });
+}
+
+void runtime::subfloorRtLaunchOnHost(Frame *frame, const char *location,
+                                     const KernelLayout *layout,
+                                     const char *errors, HostKernel kernel,
+                                     HostKernel uniformKernel, int64_t rank,
+                                     ...) {
+  va_list list;
+  va_start(list, rank);
+  frame->attempt(location, [&] {
+    readAndLaunch(list, *layout, errors, rank, [&](const LoopNest &nest) {
+      return launchOnHost(frame->getContext(), *layout, nest, kernel,
+                          uniformKernel);
+    });
+  });
+  va_end(list);
+}
+
+void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
+                                       const KernelLayout *layout,
+                                       const char *errors, const char *image,
+                                       uint64_t imageHash, const char *kernel,
+                                       const char *wideKernel, int64_t rank,
+                                       ...) {
+  const SubfloorContext &context = frame->getContext();
+  DeviceKernel compiled{image,
+                        imageHash,
+                        kernel,
+                        wideKernel,
+                        std::max<unsigned>(rank, 1),
+                        /*canFail=*/*errors != 0};
+  auto launch = [&](LoopNest &nest) {
+    // Operands that are on the host go over for the length of the launch.
+    Mirror mirrors[kMaxOperands];
+    for (unsigned i = 0; i < layout->numOperands; ++i) {
+      char *&data = nest.operands[i].data;
+      if (layout->kinds[i] == OperandKind::Value ||
+          frame->getPlace(data) == SUBFLOOR_GPU)
+        continue;
+      mirrors[i] = Mirror(context, nest.getSpan(i, layout->elementBytes[i]),
+                          SUBFLOOR_GPU);
+      data = mirrors[i].translate(data);
+    }
+    int32_t failure = launchOnDevice(context, *layout, nest, compiled);
+    for (unsigned i = layout->numInputs; i < layout->numOperands; ++i)
+      mirrors[i].writeBack(context);
+    return failure;
+  };
+  va_list list;
+  va_start(list, rank);
+  frame->attempt(location,
+                 [&] { readAndLaunch(list, *layout, errors, rank, launch); });
+  va_end(list);
+}
+
+void *runtime::subfloorRtMapToHost(Frame *frame, const char *location,
+                                   int64_t elementBytes, int64_t rank, ...) {
+  va_list list;
+  va_start(list, rank);
+  Words shape;
+  LoopNest nest(rank, readWords(list, rank, shape));
+  readView(list, nest, elementBytes);
+  va_end(list);
+  char *data = nest.operands[0].data;
+  frame->attempt(location, [&] {
+    frame->hostMappings.push_back(frame->getPlace(data) == SUBFLOOR_GPU
+                                      ? Mirror(frame->getContext(),
+                                               nest.getSpan(0, elementBytes),
+                                               SUBFLOOR_CPU)
+                                      : Mirror());
+  });
+  return frame->hostMappings.back().translate(data);
+}
+
+void runtime::subfloorRtUnmap(Frame *frame, const char *location,
+                              int64_t wasWritten) {
+  frame->attempt(location, [&] {
+    if (wasWritten)
+      frame->hostMappings.back().writeBack(frame->getContext());
+    frame->hostMappings.pop_back();
+  });
+}

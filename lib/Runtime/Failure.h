@@ -1,0 +1,58 @@
+//===- Failure.h - Errors inside the runtime --------------------*- C++ -*-===//
+//
+// The runtime throws, as its standard containers do anyway. Every entry point
+// catches, so no exception reaches a caller or generated code.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_LIB_RUNTIME_FAILURE_H
+#define SUBFLOOR_LIB_RUNTIME_FAILURE_H
+
+#include "subfloor/Support/Status.h"
+
+#include <cstdio>
+#include <new>
+
+namespace subfloor::runtime {
+
+struct Failure {
+  SubfloorStatus status;
+  std::string message;
+  /// Null stands for the location of whatever called the runtime.
+  const char *location = nullptr;
+};
+
+[[noreturn]] inline void fail(SubfloorStatus status, std::string_view detail) {
+  throw Failure{status, formatError(status, detail)};
+}
+
+/// Runs `work`, and turns what it throws into a status and an error text.
+template <typename Work>
+SubfloorStatus capture(SubfloorContext &context, const char *location,
+                       Work work) noexcept {
+  auto describe = [&](const char *where, std::string_view message) {
+    // A long path gives way, so that the message itself is never cut off.
+    constexpr size_t kMaxLocation = SUBFLOOR_MAX_ERROR_LENGTH / 2;
+    std::string_view prefix = where;
+    if (prefix.size() > kMaxLocation)
+      prefix.remove_prefix(prefix.size() - kMaxLocation);
+    std::snprintf(context.error, sizeof(context.error), "%.*s%s%.*s",
+                  static_cast<int>(prefix.size()), prefix.data(),
+                  prefix.empty() ? "" : ": ", static_cast<int>(message.size()),
+                  message.data());
+  };
+  try {
+    work();
+    return SUBFLOOR_OK;
+  } catch (const Failure &failure) {
+    describe(failure.location ? failure.location : location, failure.message);
+    return failure.status;
+  } catch (const std::bad_alloc &) {
+    describe(location, kStatusNames[SUBFLOOR_OUT_OF_MEMORY]);
+    return SUBFLOOR_OUT_OF_MEMORY;
+  }
+}
+
+} // namespace subfloor::runtime
+
+#endif // SUBFLOOR_LIB_RUNTIME_FAILURE_H

@@ -1,0 +1,35 @@
+//===- Launch.h - Running a kernel over a loop nest -------------*- C++ -*-===//
+//
+// A launch takes a simplified nest with at least one element. It returns 0, or
+// one more than the index of the kernel's first check that failed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_LIB_RUNTIME_LAUNCH_H
+#define SUBFLOOR_LIB_RUNTIME_LAUNCH_H
+
+#include "LoopNest.h"
+
+namespace subfloor::runtime {
+
+int32_t launchOnHost(const SubfloorContext &context, const KernelLayout &layout,
+                     const LoopNest &nest, HostKernel kernel,
+                     HostKernel uniformKernel = nullptr);
+
+struct DeviceKernel {
+  const char *image;
+  uint64_t imageHash;
+  const char *name, *wideName;
+  /// The number of loops that the kernel has parameters for.
+  unsigned rank;
+  bool canFail;
+};
+
+/// Every operand but the values must be on the device.
+int32_t launchOnDevice(const SubfloorContext &context,
+                       const KernelLayout &layout, const LoopNest &nest,
+                       const DeviceKernel &kernel);
+
+} // namespace subfloor::runtime
+
+#endif // SUBFLOOR_LIB_RUNTIME_LAUNCH_H

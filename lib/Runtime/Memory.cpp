@@ -1,0 +1,140 @@
+//===- Memory.cpp - Allocating in each place ------------------------------===//
+
+#include "Memory.h"
+
+#include "Cuda.h"
+#include "Failure.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdlib>
+#include <cstring>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+using namespace subfloor;
+using namespace subfloor::runtime;
+
+constexpr size_t kHostAlignment = 64;
+/// Blocks of this size and up get huge pages, which fault 512 times less often.
+constexpr size_t kHugePagesFrom = 4 << 20;
+
+int64_t runtime::getByteCount(int64_t elementBytes, int64_t rank,
+                              const int64_t *shape) {
+  int64_t bytes = elementBytes;
+  bool isEmpty = false;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    isEmpty |= shape[dim] == 0;
+    if (shape[dim] < 0)
+      fail(SUBFLOOR_BAD_EXTENT,
+           formatShape(shape, rank) + " has a negative extent");
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(shape[dim], 1), &bytes))
+      fail(SUBFLOOR_BAD_EXTENT,
+           formatShape(shape, rank) + " has more than 2^63 - 1 bytes");
+  }
+  return isEmpty ? 0 : bytes;
+}
+
+/// Linux grants more memory than there is, and kills the process that uses it.
+static uint64_t findMachineLimit() {
+  struct sysinfo machine;
+  uint64_t limit =
+      sysinfo(&machine) == 0
+          ? uint64_t{machine.totalram + machine.totalswap} * machine.mem_unit
+          : UINT64_MAX;
+  for (const char *path : {"/sys/fs/cgroup/memory.max",
+                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (FILE *file = std::fopen(path, "re")) {
+      if (uint64_t bytes; std::fscanf(file, "%" SCNu64, &bytes) == 1)
+        limit = std::min(limit, bytes);
+      std::fclose(file);
+    }
+  }
+  return limit;
+}
+
+uint64_t runtime::getMemoryLimit(const SubfloorContext &context) {
+  static const uint64_t machineLimit = findMachineLimit();
+  return context.memoryLimit ? context.memoryLimit : machineLimit;
+}
+
+/// Aligns by hand, as only `calloc` gives zeros without touching them. The
+/// byte before the data holds its distance from the start of the block.
+static void *allocateOnHost(size_t bytes, bool isZeroed) {
+  size_t total = bytes + kHostAlignment;
+  auto *block = static_cast<char *>(isZeroed ? std::calloc(total, 1)
+                                             : std::malloc(total));
+  if (!block)
+    return nullptr;
+  auto address = reinterpret_cast<uintptr_t>(block);
+  if (bytes >= kHugePagesFrom) {
+    size_t intoPage = address % sysconf(_SC_PAGESIZE);
+    madvise(block - intoPage, total + intoPage, MADV_HUGEPAGE);
+  }
+  char *data = block + (kHostAlignment - address % kHostAlignment);
+  data[-1] = static_cast<char>(data - block);
+  return data;
+}
+
+void runtime::releaseMemory(const SubfloorContext &context, void *data,
+                            SubfloorPlace place) noexcept {
+  if (!data)
+    return;
+  if (context.allocator)
+    return context.allocator->release(context.allocator->state, data, place);
+  if (place == SUBFLOOR_CPU)
+    return std::free(static_cast<char *>(data) - static_cast<char *>(data)[-1]);
+  // This fails only if the device is lost, and its memory with it.
+  SubfloorContext unread;
+  capture(unread, "", [&] { Cuda(context).release(data, place); });
+}
+
+void runtime::fillWithZeros(const SubfloorContext &context, void *data,
+                            int64_t bytes, SubfloorPlace place) {
+  if (place == SUBFLOOR_GPU)
+    Cuda(context).fill(data, 0, bytes);
+  else
+    std::memset(data, 0, bytes);
+}
+
+Allocation::Allocation(const SubfloorContext &context, int64_t bytes,
+                       SubfloorPlace place, bool isZeroed, int64_t alreadyHeld)
+    : Allocation() {
+  this->context = &context;
+  this->bytes = bytes;
+  this->place = place;
+  // Never null, even with no elements, and never the address of another.
+  size_t size = std::max<int64_t>(bytes, 1);
+  void *memory = nullptr;
+  if (place != SUBFLOOR_GPU && size + alreadyHeld > getMemoryLimit(context))
+    fail(SUBFLOOR_OUT_OF_MEMORY, "cannot allocate " + std::to_string(bytes) +
+                                     " bytes within " +
+                                     std::to_string(getMemoryLimit(context)));
+  if (context.allocator)
+    memory = context.allocator->allocate(context.allocator->state, size, place);
+  else if (place == SUBFLOOR_CPU)
+    memory = allocateOnHost(size, std::exchange(isZeroed, false));
+  else
+    memory = Cuda(context).allocate(size, place);
+  if (!memory)
+    fail(SUBFLOOR_OUT_OF_MEMORY,
+         "cannot allocate " + std::to_string(bytes) + " bytes" +
+             (place == SUBFLOOR_GPU ? " on the GPU" : ""));
+  data = static_cast<char *>(memory);
+  if (isZeroed)
+    fillWithZeros(context, data, bytes, place);
+}
+
+Allocation &Allocation::operator=(Allocation &&other) noexcept {
+  std::swap(context, other.context);
+  std::swap(data, other.data);
+  std::swap(bytes, other.bytes);
+  std::swap(place, other.place);
+  return *this;
+}
+
+Allocation::~Allocation() {
+  if (data)
+    releaseMemory(*context, data, place);
+}
