@@ -56,6 +56,15 @@ static int64_t asInteger(const Json &json) {
   return json.get<int64_t>();
 }
 
+static double readNonFinite(StringRef text) {
+  if (text == "NaN")
+    return std::numeric_limits<double>::quiet_NaN();
+  if (text == "INF" || text == "-INF")
+    return text == "INF" ? HUGE_VAL : -HUGE_VAL;
+  throw FormatError("corrupt PIR program: '" + text +
+                    "' is not NaN, INF or -INF");
+}
+
 /// A list that the file may leave out.
 static ArrayRef<Json> getList(const Json &object, const char *key) {
   auto list = object.find(key);
@@ -170,12 +179,8 @@ Attribute PirReader::readAttribute(const Json &json) {
     return json.contains("D") ? readPayload(json.at("D"))
                               : builder.getUnitAttr();
 
-  double value = 0;
-  if (!json.contains("VD"))
-    value = json.at("D").get<double>();
-  else if (asString(json.at("VD")).getAsDouble(value))
-    throw FormatError("corrupt PIR program: '" + asString(json.at("VD")) +
-                      "' is not NaN, INF or -INF");
+  double value = json.contains("VD") ? readNonFinite(asString(json.at("VD")))
+                                     : json.at("D").get<double>();
   return builder.getFloatAttr(
       kind == "a_f32" ? builder.getF32Type() : builder.getF64Type(), value);
 }

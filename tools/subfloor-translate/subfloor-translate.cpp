@@ -40,12 +40,15 @@ static Error addInputShape(PaddleImportOptions &options, StringRef flag) {
   auto refuse = [&](StringRef why) {
     return createStringError("--input-shape '" + flag + "' " + why);
   };
+  StringRef badForm = "must have the form name=1x3x48x320";
+  if (!flag.contains('='))
+    return refuse(badForm);
   auto [name, text] = flag.rsplit('=');
   std::vector<int64_t> shape;
   for (StringRef extent : split(text, 'x')) {
     int64_t &entry = shape.emplace_back(-1);
     if (extent != "?" && (extent.getAsInteger(10, entry) || entry < -1))
-      return refuse("must have the form name=1x3x48x320");
+      return refuse(badForm);
   }
   if (!options.inputShapes.emplace(name, shape).second)
     return refuse("names an input for the second time");
