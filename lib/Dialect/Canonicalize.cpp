@@ -167,12 +167,16 @@ static LogicalResult resolveDims(OpT op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Once a type is refined, upstream answers `tensor.dim` from it and the checks
+/// are lost, so resolving comes first.
+constexpr unsigned kResolveBenefit = 3, kRefineBenefit = 2;
+
 template <typename OpT>
 static void addCreationPatterns(RewritePatternSet &patterns) {
-  patterns.add(refineCreatedShape<OpT>, /*benefit=*/2);
+  patterns.add(refineCreatedShape<OpT>, kRefineBenefit);
   patterns.add(absorbOperandCasts<OpT>);
   patterns.add(dropUnobservedPlace<OpT>);
-  patterns.add(resolveDims<OpT>);
+  patterns.add(resolveDims<OpT>, kResolveBenefit);
 }
 
 void FillConstantOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
@@ -188,6 +192,6 @@ void EmptyOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
 
 void FloorDivOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                              MLIRContext *) {
-  patterns.add(refineBroadcastShape, /*benefit=*/2);
-  patterns.add(resolveDims<FloorDivOp>);
+  patterns.add(refineBroadcastShape, kRefineBenefit);
+  patterns.add(resolveDims<FloorDivOp>, kResolveBenefit);
 }

@@ -4,6 +4,9 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/CastInterfaces.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "subfloor/Dialect/SubfloorOps.h"
 
 using namespace mlir;
@@ -33,14 +36,28 @@ OpFoldResult EmptyOp::fold(FoldAdaptor) {
   return getUninit() ? nullptr : foldToSplat(*this, 0);
 }
 
+/// Whether `tensor` has a place, or may have been handed one on (P1).
+static bool mayHavePlace(Value tensor) {
+  Operation *source = tensor.getDefiningOp();
+  if (!source)
+    return !tensor.getParentRegion()
+                ->getParentOp()
+                ->hasTrait<OpTrait::IsIsolatedFromAbove>() ||
+           !tensor.getParentBlock()->isEntryBlock();
+  if (auto creation = dyn_cast<CreationOpInterface>(source))
+    return creation.getPlace().has_value();
+  return isa<CallOpInterface, CastOpInterface, RegionBranchOpInterface,
+             SelectLikeOpInterface>(source);
+}
+
 static bool isIdentity(FloorDivOp op, const ConstantData &divisor) {
   if (!getInfo(op.getDtype()).isInteger() || !divisor.isSplat ||
       divisor.type.getNumElements() == 0 || !divisor.getBits(0).isOne() ||
       op.getLhs().getType() != op.getType() || op.needsShapeCheck())
     return false;
   // The result of a division has no place, so it must not inherit one.
-  return llvm::none_of(op->getUses(), canObservePlace) ||
-         !isa_and_present<CreationOpInterface>(op.getLhs().getDefiningOp());
+  return !mayHavePlace(op.getLhs()) ||
+         llvm::none_of(op->getUses(), canObservePlace);
 }
 
 OpFoldResult FloorDivOp::fold(FoldAdaptor adaptor) {

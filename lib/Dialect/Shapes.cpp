@@ -109,6 +109,8 @@ llvm::Expected<Shape> EmptyOp::getKnownShape() {
 /// Emits entry `index` of a size or shape operand, as an `index`.
 static Value emitEntry(OpBuilder &builder, Location loc, Value operand,
                        int64_t index) {
+  if (std::optional<int64_t> entry = getConstantEntry(operand, index))
+    return arith::ConstantIndexOp::create(builder, loc, *entry);
   if (auto type = dyn_cast<RankedTensorType>(operand.getType())) {
     Value position = arith::ConstantIndexOp::create(builder, loc, index);
     operand = builder.createOrFold<tensor::ExtractOp>(

@@ -154,10 +154,25 @@ DType FillConstantOp::getDynamicValueDType() {
                             getType().getElementType(), getDtype());
 }
 
+/// Whether every value of dtype `from` converts to dtype `to` (V1 to V5).
+static bool alwaysFits(const DTypeInfo &from, const DTypeInfo &to) {
+  if (to.kind == DTypeKind::Float)
+    return from.kind != DTypeKind::Complex;
+  if (!to.isInteger() || from.kind == DTypeKind::Bool)
+    return true;
+  if (from.kind == to.kind)
+    return from.bytes <= to.bytes;
+  return from.kind == DTypeKind::Unsigned && from.bytes < to.bytes;
+}
+
 bool FillConstantOp::canFail() {
-  return canShapeFail(*this) ||
-         (getDynamicValue() && (getDynamicValueDType() != getDtype() ||
-                                isa<TensorType>(getDynamicValue().getType())));
+  if (canShapeFail(*this))
+    return true;
+  if (!getDynamicValue())
+    return false;
+  auto tensor = dyn_cast<TensorType>(getDynamicValue().getType());
+  return (tensor && !tensor.hasStaticShape()) ||
+         !alwaysFits(getInfo(getDynamicValueDType()), getInfo(getDtype()));
 }
 
 llvm::Error FillConstantOp::findCertainFailure() {

@@ -17,28 +17,45 @@ using namespace subfloor;
 // Literals
 //===----------------------------------------------------------------------===//
 
-/// The spelling of the next token if it is a number that has no type after it.
-/// The stock attribute parser would wrap such an integer to 64 bits (V7).
+/// The text after any white space and comments.
+static const char *skipBlanks(const char *text) {
+  while (true) {
+    text += std::strspn(text, " \t\r\n");
+    if (std::strncmp(text, "//", 2) != 0)
+      return text;
+    text += std::strcspn(text, "\r\n");
+  }
+}
+
+/// The spelling of what comes next, if it is meant as a number and has no type
+/// after it. The stock attribute parser would wrap an integer to 64 bits (V7).
 static StringRef peekBareNumber(OpAsmParser &parser) {
   const char *start = parser.getCurrentLocation().getPointer();
-  if (!llvm::isDigit(*start) && *start != '-')
-    return {};
-  const char *end = start + std::strcspn(start, ":)/\n");
-  return *end == ':' ? StringRef() : StringRef(start, end - start).rtrim();
+  const char *magnitude = *start == '-' ? skipBlanks(start + 1) : start;
+  const char *end = magnitude + std::strcspn(magnitude, " \t\r\n:)/");
+  StringRef text(start, end - start);
+  bool isNumber = llvm::isDigit(*start) || StringRef("+-.").contains(*start) ||
+                  text.starts_with_insensitive("inf") ||
+                  text.equals_insensitive("nan");
+  return isNumber && *skipBlanks(end) != ':' ? text : StringRef();
 }
 
 static ParseResult parseLiteral(OpAsmParser &parser, Attribute &literal) {
   StringRef number = peekBareNumber(parser);
-  if (number.empty() || number.contains('.'))
+  StringRef digits = number.ltrim("- \t\r\n");
+  if (number.empty() || (digits.contains('.') && llvm::isDigit(digits.front())))
     return parser.parseAttribute(literal);
 
   SMLoc loc = parser.getCurrentLocation();
-  if (number.contains_insensitive("0x"))
+  if (digits.starts_with_insensitive("0x"))
     return parser.emitError(loc)
            << "a hexadecimal value needs a type, as in " << number << " : i32";
-  if (!llvm::all_of(number.ltrim("- "), llvm::isDigit))
+  if (!llvm::all_of(digits, llvm::isDigit))
     return parser.emitError(loc)
            << number << " is no MLIR number; put it in quotes";
+  // MLIR's parser has no limit on the length, and takes quadratic time.
+  if (llvm::Error error = Scalar::parse(digits).takeError())
+    return parser.emitError(loc, llvm::toString(std::move(error)));
   APInt value;
   if (parser.parseInteger(value))
     return failure();
