@@ -9,3 +9,5 @@ add_custom_target(check-subfloor
   COMMAND ${SUBFLOOR_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ${tools}
   USES_TERMINAL)
+
+add_subdirectory(Unit)

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# Builds `name` in this directory, for a .test file to run.
+function(add_subfloor_unit_test name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(check-subfloor ${name})
+endfunction()
+
+add_subfloor_unit_test(ScalarTest ScalarTest.cpp LINK SubfloorDialect)
