@@ -1,0 +1,1 @@
+"""Holds every way of running a program against NumPy and exact arithmetic."""

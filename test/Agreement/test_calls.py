@@ -1,0 +1,147 @@
+"""R1 to R4, and errors, as the caller of a compiled function sees them."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from . import ir
+from .marks import in_process, one_cpu
+
+pytestmark = [in_process, one_cpu]
+VECTOR, I32 = (None,), np.dtype("i4")
+
+
+def test_arguments_are_not_written(backend):
+    """R1. Bufferization would gladly update the argument in place."""
+    main = backend.compile("""
+        func.func @main(%a: tensor<?xi32>, %x: i32) -> (tensor<?xi32>, tensor<?xi32>) {
+          %c0 = arith.constant 0 : index
+          %inserted = tensor.insert %x into %a[%c0] : tensor<?xi32>
+          %filled = linalg.fill ins(%x : i32) outs(%a : tensor<?xi32>) -> tensor<?xi32>
+          return %inserted, %filled : tensor<?xi32>, tensor<?xi32>
+        }""").main
+    a = np.array([1, 2, 3], I32)
+    inserted, filled = main(a, 9)
+    assert (inserted.tolist(), filled.tolist()) == ([9, 2, 3], [9, 9, 9])
+    assert a.tolist() == [1, 2, 3]
+
+
+def test_each_result_is_its_own_buffer(backend):
+    """R1. Folding and CSE make all of these share, unless the pipeline objects."""
+    types = ir.join(["!ints"] * 8)
+    main = backend.compile(f"""
+        !ints = tensor<3xi32>
+        func.func @main(%a: !ints) -> ({types}) {{
+          %one = subfloor.fill_constant value(1) : !ints
+          %again = subfloor.fill_constant value(1) : !ints
+          %dense = arith.constant dense<[4, 5, 6]> : !ints
+          %p = subfloor.floordiv %a, %one : !ints, !ints -> !ints
+          %q = subfloor.floordiv %dense, %a : !ints, !ints -> !ints
+          return %a, %p, %one, %again, %dense, %dense, %q, %q : {types}
+        }}""").main
+    a = np.array([1, 2, 3], I32)
+    expected = [[1, 2, 3]] * 2 + [[1, 1, 1]] * 2 + [[4, 5, 6]] * 2 + [[4, 2, 2]] * 2
+    for _ in range(2):
+        results = main(a)
+        assert [result.tolist() for result in results] == expected
+        for pair in itertools.combinations([a, *results], 2):
+            assert not np.shares_memory(*pair)
+        for result in results:
+            result[:] = -1
+
+
+@pytest.mark.parametrize("length", [100, 400_003])
+def test_result_buffers(backend, rng, length):
+    """R2, R4. The buffer may have any layout, and may overlap either argument."""
+    divide = backend.compile(ir.module([ir.division(I32, VECTOR, VECTOR)])).f0
+    original = rng.integers(1, 1000, 4 * length, I32)
+    a, b = slice(length, 2 * length), slice(2 * length, 3 * length)
+    apart = [slice(length), slice(4 * length, 3 * length - 1, -1)]
+    overlapping = [a, b, slice(length + 1, 2 * length + 1), slice(0, None, 4)]
+    for out in apart + overlapping:
+        memory, expected = original.copy(), original.copy()
+        expected[out] = original[a] // original[b]
+        divide(memory[a], memory[b], out=memory[out])
+        np.testing.assert_array_equal(memory, expected)
+
+    original[b][-1] = 0
+    for out in overlapping:
+        memory = original.copy()
+        with pytest.raises(ZeroDivisionError):
+            divide(memory[a], memory[b], out=memory[out])
+        np.testing.assert_array_equal(memory, original)
+
+
+def test_overlapping_buffer_survives_a_later_failure(backend):
+    """R4. The first result is complete before the second fails."""
+    main = backend.compile("""
+        !ints = tensor<?xi32>
+        func.func @main(%a: !ints, %n: index) -> (!ints, !ints) {
+          %q = subfloor.floordiv %a, %a : !ints, !ints -> !ints
+          %e = subfloor.empty sizes(%n : index) : !ints
+          return %q, %e : !ints, !ints
+        }""").main
+    a = np.array([5, 6], I32)
+    with pytest.raises(ValueError, match="bad extent"):
+        main(a, -1, out=(a, None))
+    assert a.tolist() == [5, 6]
+
+
+def test_signedness(backend):
+    """R3. The folded result has lost its producer, but not its dtype."""
+    main = backend.compile("""
+        !bytes = tensor<1xi8>
+        func.func @main(%a: !bytes, %u: tensor<1xui8>)
+            -> (!bytes, !bytes, !bytes, tensor<1xui8>) {
+          %folded = subfloor.fill_constant value(3) dtype(uint8) : !bytes
+          %q = subfloor.floordiv %a, %folded dtype(uint8) : !bytes, !bytes -> !bytes
+          %sum = arith.addi %a, %folded : !bytes
+          return %folded, %q, %sum, %u : !bytes, !bytes, !bytes, tensor<1xui8>
+        }""").main
+    u = np.array([200], np.uint8)
+    for a in (u, u.view(np.int8)):
+        results = [(x.dtype.name, x.item()) for x in main(a, u)]
+        assert results == [("uint8", 3), ("uint8", 66), ("int8", -53), ("uint8", 200)]
+    with pytest.raises(TypeError, match="dtype mismatch"):
+        main(u, u.view(np.int8))
+    with pytest.raises(TypeError, match="dtype mismatch"):
+        main(u.astype(np.int16), u)
+    with pytest.raises(ValueError, match="shape mismatch"):
+        main(u.repeat(2), u)
+
+
+FAILURES = """\
+// Größe: columns count bytes, so this line is no trouble.
+!ints = tensor<?xi32>
+func.func @"größe"(%a: !ints, %b: !ints, %v: f64, %n: index) -> (!ints, !ints) {
+  %fill = subfloor.fill_constant value(%v : f64) : tensor<i32>
+  %first = subfloor.floordiv %a, %b : !ints, !ints -> !ints
+  %second = subfloor.floordiv %first, %fill : !ints, tensor<i32> -> !ints
+  %empty = subfloor.empty sizes(%n : index) : !ints
+  return %second, %empty : !ints, !ints
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")]
+)
+def test_errors_name_their_op(backend, tmp_path, encoding, newline):
+    """Also where ops are fused, and however the file was saved."""
+    path = tmp_path / "größe %s.mlir"
+    path.write_text(FAILURES, encoding, newline=newline)
+    main = backend.compile(path)["größe"]
+    a = np.array([20, -20], I32)
+    for b, value, size, error, message in [
+        ([1, 1], 1e10, 1, OverflowError, "4:11: value does not fit"),
+        ([1, 0], 1.0, 1, ZeroDivisionError, "5:12: division by zero"),
+        ([1, 1, 1], 1.0, 1, ValueError, "5:12: shape mismatch"),
+        ([1, 1], 0.5, 1, ZeroDivisionError, "6:13: division by zero"),
+        ([1, 1], 1.0, -1, ValueError, "7:12: bad extent"),
+        ([1, 1], 1.0, 2**58, MemoryError, "7:12: out of memory"),
+    ]:
+        with pytest.raises(error) as caught:
+            main(a, np.array(b, I32), value, size)
+        assert str(caught.value).startswith(f"{path}:{message}: ")
+    assert [x.tolist() for x in main(a, a[:1], 3.0, 1)] == [[0, -1], [0]]
