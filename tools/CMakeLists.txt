@@ -1,6 +1,4 @@
+add_subdirectory(subfloor-compile)
 add_subdirectory(subfloor-opt)
+add_subdirectory(subfloor-run)
 add_subdirectory(subfloor-translate)
-if(TARGET SubfloorCompiler)
-  add_subdirectory(subfloor-compile)
-  add_subdirectory(subfloor-run)
-endif()

@@ -3,6 +3,7 @@
 #include "Cuda.h"
 #include "Frame.h"
 #include "Launch.h"
+#include "subfloor/Support/BFloat16.h"
 
 #include <algorithm>
 #include <cstdarg>
@@ -250,4 +251,8 @@ void runtime::subfloorRtUnmap(Frame *frame, const char *location,
       frame->hostMappings.back().writeBack(frame->getContext());
     frame->hostMappings.pop_back();
   });
+}
+
+__attribute__((weak)) _Float16 runtime::__truncsfbf2(float value) {
+  return __builtin_bit_cast(_Float16, roundToBFloat16(value));
 }

@@ -48,6 +48,9 @@ public:
   /// What the compiler had to say about a program that it accepted.
   llvm::StringRef getWarnings() const;
 
+  /// Fails unless this machine can run the program's CPU code.
+  llvm::Error checkRunsHere() const;
+
   /// Generates code, which uses the program up.
   llvm::Expected<llvm::SmallVector<char, 0>> emit(OutputKind kind) &&;
 

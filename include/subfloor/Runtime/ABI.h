@@ -131,6 +131,11 @@ void *subfloorRtMapToHost(Frame *frame, const char *location,
 
 /// Ends the latest mapping.
 void subfloorRtUnmap(Frame *frame, const char *location, int64_t wasWritten);
+
+/// LLVM's back ends call this to move a bfloat16, and libgcc before 13 lacks it.
+/// The result holds the bits, in the register that a bfloat16 would be in.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+_Float16 __truncsfbf2(float value);
 }
 
 } // namespace subfloor::runtime

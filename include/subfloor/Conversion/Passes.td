@@ -1,0 +1,40 @@
+//===- Passes.td - From the dialect to linalg --------------*- tablegen -*-===//
+
+#ifndef SUBFLOOR_CONVERSION_PASSES_TD
+#define SUBFLOOR_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertSubfloorToLinalgPass : Pass<"convert-subfloor-to-linalg"> {
+  let summary = "Lower the Subfloor ops to linalg";
+  let description = [{
+    Shapes are checked by `cf.assert`. A division, its check and a run-time
+    broadcast become `subfloor_exec` ops, which fusion can see through. The pass
+    warns of each op that is certain to fail.
+  }];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",
+    "::subfloor::exec::ExecDialect"
+  ];
+}
+
+def StripSignednessPass : Pass<"subfloor-strip-signedness"> {
+  let summary = "Make every integer type signless";
+  let description = [{
+    This covers signatures, calls, control flow and constants. The Subfloor ops
+    must be lowered first, as they take meaning from signedness.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def MaterializeSplatsPass : Pass<"subfloor-materialize-splats"> {
+  let summary = "Turn splat constants into a fill at each use (F2)";
+  let description = [{
+    A splat constant would bufferize to a global of its full size.
+  }];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect"
+  ];
+}
+
+#endif // SUBFLOOR_CONVERSION_PASSES_TD

@@ -1,0 +1,6 @@
+set(LLVM_TARGET_DEFINITIONS ExecOps.td)
+mlir_tablegen(ExecDialect.h.inc -gen-dialect-decls -dialect=subfloor_exec)
+mlir_tablegen(ExecDialect.cpp.inc -gen-dialect-defs -dialect=subfloor_exec)
+mlir_tablegen(ExecOps.h.inc -gen-op-decls)
+mlir_tablegen(ExecOps.cpp.inc -gen-op-defs)
+add_public_tablegen_target(SubfloorExecIncGen)

@@ -1,0 +1,117 @@
+//===- Bufferize.cpp - From tensors to buffers that are freed -------------===//
+
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "subfloor/Codegen/Passes.h"
+
+namespace subfloor {
+#define GEN_PASS_DEF_BUFFERIZEPASS
+#include "subfloor/Codegen/Passes.h.inc"
+} // namespace subfloor
+
+using namespace mlir;
+using namespace subfloor;
+
+/// Undoes the merging of equal `tensor.empty` ops. Bufferization would compare
+/// all their writers with each other, only to separate them again.
+static void separateDestinations(ModuleOp module) {
+  module.walk([](tensor::EmptyOp op) {
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+      use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+    op.erase();
+  });
+}
+
+/// The last op in its own block that uses `alloc`, or null if the buffer may
+/// live on beyond that.
+static Operation *findLastUse(memref::AllocOp alloc) {
+  Operation *last = alloc;
+  SmallVector<Operation *> users(alloc->getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    Operation *ancestor = alloc->getBlock()->findAncestorOpInBlock(*user);
+    bool isView = isa<ViewLikeOpInterface>(user);
+    if (!ancestor || user->hasTrait<OpTrait::IsTerminator>() ||
+        isa<RegionBranchOpInterface, memref::DeallocOp>(user) ||
+        (!isView &&
+         llvm::any_of(user->getResultTypes(), llvm::IsaPred<BaseMemRefType>)))
+      return nullptr;
+    if (isView)
+      llvm::append_range(users, user->getResult(0).getUsers());
+    if (last->isBeforeInBlock(ancestor))
+      last = ancestor;
+  }
+  return last;
+}
+
+/// Frees the buffers that never leave their block. Upstream would free them
+/// all at its end, after comparing each with each. Returns whether any others
+/// remain.
+static bool freeLocalBuffers(ModuleOp module) {
+  SmallVector<std::pair<memref::AllocOp, Operation *>> lifetimes;
+  module.walk([&](memref::AllocOp alloc) {
+    lifetimes.emplace_back(alloc, findLastUse(alloc));
+  });
+  bool anyEscapes = false;
+  OpBuilder builder(module.getContext());
+  for (auto [alloc, lastUse] : lifetimes) {
+    anyEscapes |= !lastUse;
+    if (!lastUse)
+      continue;
+    builder.setInsertionPointAfter(lastUse);
+    for (Operation *op :
+         {alloc.getOperation(),
+          memref::DeallocOp::create(builder, alloc.getLoc(), alloc)
+              .getOperation()})
+      op->setAttr(bufferization::BufferizationDialect::kManualDeallocation,
+                  builder.getUnitAttr());
+  }
+  return anyEscapes;
+}
+
+static OpPassManager buildBufferization() {
+  bufferization::OneShotBufferizePassOptions options;
+  options.allowReturnAllocsFromLoops = true;
+  options.bufferizeFunctionBoundaries = true;
+  options.functionBoundaryTypeConversion =
+      bufferization::LayoutMapOption::FullyDynamicLayoutMap;
+  OpPassManager pm(ModuleOp::getOperationName());
+  pm.addPass(bufferization::createOneShotBufferizePass(options));
+  pm.addPass(createCanonicalizerPass());
+  return pm;
+}
+
+static OpPassManager buildDeallocation() {
+  OpPassManager pm(ModuleOp::getOperationName());
+  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addPass(createConvertBufferizationToMemRefPass());
+  return pm;
+}
+
+namespace {
+
+struct BufferizePass : subfloor::impl::BufferizePassBase<BufferizePass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    buildBufferization().getDependentDialects(registry);
+    buildDeallocation().getDependentDialects(registry);
+  }
+
+  LogicalResult run(OpPassManager pm) {
+    return runPipeline(pm, getOperation());
+  }
+
+  void runOnOperation() override {
+    separateDestinations(getOperation());
+    if (failed(run(buildBufferization())) ||
+        (freeLocalBuffers(getOperation()) && failed(run(buildDeallocation()))))
+      signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,193 @@
+//===- GenerateCPUKernels.cpp - Loops over vectors ------------------------===//
+//
+// A kernel is one loop over whole vectors, as `runtime::HostKernel` describes.
+// Shapes, strides, tails and threads are the runtime's business.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Kernel.h"
+#include "../KernelBody.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "subfloor/Codegen/Passes.h"
+#include "subfloor/Codegen/TargetMachine.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace subfloor {
+#define GEN_PASS_DEF_GENERATECPUKERNELSPASS
+#include "subfloor/Codegen/Passes.h.inc"
+} // namespace subfloor
+
+using namespace mlir;
+using namespace subfloor;
+using runtime::OperandKind;
+
+/// Two registers of the narrowest operand hide the latency of a division, if
+/// the widest operand then leaves enough registers free.
+static unsigned chooseLanes(const KernelSource &source, unsigned vectorBytes) {
+  auto [narrowest, widest] = source.getElementSizes();
+  return std::min(2 * vectorBytes / narrowest, 4 * vectorBytes / widest);
+}
+
+namespace {
+
+class KernelBuilder {
+public:
+  KernelBuilder(KernelSource &source, unsigned lanes)
+      : source(source), lanes(lanes),
+        outer(source.function.getLoc(), source.function), body(outer),
+        pointerType(LLVM::LLVMPointerType::get(outer.getContext())) {}
+
+  /// With `isUniform`, each `Broadcast` operand is read just once.
+  SymbolRefAttr build(const std::string &name, bool isUniform);
+
+private:
+  Value getAddress(unsigned operand, Value index);
+  void emitStores(ValueRange outputs, Value index, Value bypassCache);
+  Value accumulateFailures(scf::ForOp &loop, ArrayRef<Value> failures);
+
+  KernelSource &source;
+  unsigned lanes;
+  ImplicitLocOpBuilder outer, body;
+  Type pointerType;
+  SmallVector<Value> bases;
+};
+
+} // namespace
+
+Value KernelBuilder::getAddress(unsigned operand, Value index) {
+  Type element = LLVM::LLVMArrayType::get(
+      body.getI8Type(), getElementBytes(source.types[operand]));
+  return LLVM::GEPOp::create(body, pointerType, element, bases[operand], index);
+}
+
+void KernelBuilder::emitStores(ValueRange outputs, Value index,
+                               Value bypassCache) {
+  auto branch = scf::IfOp::create(body, bypassCache, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(body);
+  for (bool bypass : {true, false}) {
+    body.setInsertionPointToStart(bypass ? branch.thenBlock()
+                                         : branch.elseBlock());
+    for (auto [i, output] : llvm::enumerate(outputs))
+      LLVM::StoreOp::create(body, output,
+                            getAddress(source.getNumInputs() + i, index),
+                            bypass ? runtime::kWideAlignment : 1,
+                            /*isVolatile=*/false, /*isNonTemporal=*/bypass);
+  }
+}
+
+/// Carries each failure mask through the loop by one OR, and returns the
+/// status.
+Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
+                                        ArrayRef<Value> failures) {
+  IRRewriter rewriter(outer);
+  SmallVector<Value> masks(failures);
+  SmallVector<unsigned> carried;
+  auto checks = llvm::to_vector(source.function.getOps<exec::RequireOp>());
+  for (auto [i, mask] : llvm::enumerate(masks)) {
+    if (!isa<VectorType>(mask.getType()))
+      continue;
+    // A comparison gives a mask as wide as its operands; keep it that way.
+    Expr wide = Expr(body, mask)
+                    .resize(8 * getElementBytes(checks[i].getType()),
+                            /*isSigned=*/true);
+    outer.setInsertionPoint(loop);
+    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, Value(Expr(outer, wide).like(0)),
+        /*replaceInitOperandUsesInLoop=*/false,
+        [&](OpBuilder &, Location, ArrayRef<BlockArgument> seen) {
+          return SmallVector<Value>{wide | Expr(body, seen.front())};
+        }));
+    body.setInsertionPoint(loop.getBody()->getTerminator());
+    carried.push_back(i);
+  }
+
+  outer.setInsertionPointAfter(loop);
+  for (auto [i, result] : llvm::zip_equal(carried, loop.getResults()))
+    masks[i] = Expr(outer, result) < 0;
+  Expr status(outer, arith::ConstantIntOp::create(outer, 0, 32));
+  for (size_t i = masks.size(); i > 0; --i)
+    status = isAnySet({outer, masks[i - 1]}).select(status.like(i), status);
+  return status;
+}
+
+SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
+  auto kernel = func::FuncOp::create(
+      outer, name,
+      outer.getFunctionType(
+          {pointerType, outer.getI64Type(), outer.getI32Type()},
+          outer.getI32Type()));
+  kernel.setPrivate();
+  kernel->setAttr(exec::kKernelAttr, outer.getUnitAttr());
+  outer.setInsertionPointToStart(kernel.addEntryBlock());
+  for (int32_t i = 0; i < static_cast<int32_t>(source.types.size()); ++i)
+    bases.push_back(LLVM::LoadOp::create(
+        outer, pointerType,
+        LLVM::GEPOp::create(outer, pointerType, pointerType,
+                            kernel.getArgument(0), LLVM::GEPArg(i))));
+
+  Expr count(outer, kernel.getArgument(1));
+  Value bypassCache = Expr(outer, kernel.getArgument(2)) != 0;
+  Value first = count.like(0), stride = count.like(lanes);
+  auto loop = scf::ForOp::create(outer, first, count, stride);
+  outer.setInsertionPoint(loop);
+  body.setInsertionPointToStart(loop.getBody());
+
+  SmallVector<Value> inputs;
+  for (unsigned i = 0; i < source.getNumInputs(); ++i) {
+    Type type = source.types[i];
+    OperandKind kind = source.kinds[i];
+    if (kind == OperandKind::Array ||
+        (kind == OperandKind::Broadcast && !isUniform))
+      inputs.push_back(fromStorage(
+          body,
+          LLVM::LoadOp::create(body, getStorageType(type, lanes),
+                               getAddress(i, loop.getInductionVar()),
+                               /*alignment=*/1),
+          type));
+    else
+      inputs.push_back(scalarFromStorage(
+          outer,
+          LLVM::LoadOp::create(outer, getStorageType(type, 1), bases[i],
+                               /*alignment=*/1),
+          type));
+  }
+  KernelStep step = emitKernelStep(source.function, inputs, lanes,
+                                   /*isOnDevice=*/false, outer, body);
+  emitStores(step.outputs, loop.getInductionVar(), bypassCache);
+  func::ReturnOp::create(outer, accumulateFailures(loop, step.failures));
+  return SymbolRefAttr::get(kernel);
+}
+
+namespace {
+
+struct GenerateCPUKernelsPass
+    : subfloor::impl::GenerateCPUKernelsPassBase<GenerateCPUKernelsPass> {
+  using GenerateCPUKernelsPassBase::GenerateCPUKernelsPassBase;
+
+  void runOnOperation() override {
+    auto machine = createTargetMachine(triple, cpu);
+    if (!machine) {
+      emitError(getOperation().getLoc(), llvm::toString(machine.takeError()));
+      return signalPassFailure();
+    }
+    auto generate = [&](KernelSource &source, unsigned,
+                        const std::string &name) {
+      unsigned lanes = chooseLanes(source, getVectorBytes(**machine));
+      GeneratedKernel kernel{
+          KernelBuilder(source, lanes).build(name, /*isUniform=*/false),
+          {},
+          lanes};
+      if (llvm::is_contained(source.kinds, OperandKind::Broadcast))
+        kernel.variant = KernelBuilder(source, lanes)
+                             .build(name + "_uniform", /*isUniform=*/true);
+      return kernel;
+    };
+    generateKernels(getOperation(), /*byRank=*/false, generate);
+  }
+};
+
+} // namespace

@@ -1,0 +1,43 @@
+//===- FloorDivision.h - The arithmetic of floor division -------*- C++ -*-===//
+//
+// All of these take operands of one integer or float type, and neither trap nor
+// yield poison on any values. An integer zero divisor gives 0, or an arbitrary
+// value if `zeroIsError` says that nobody will see it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_LIB_CODEGEN_FLOORDIVISION_H
+#define SUBFLOOR_LIB_CODEGEN_FLOORDIVISION_H
+
+#include "subfloor/Exec/Expr.h"
+
+namespace subfloor {
+
+struct Division {
+  bool isSigned;
+  bool zeroIsError;
+};
+
+/// For scalars, and for vectors where speed is no concern. Has no branches.
+Expr emitPlainDivision(Expr a, Expr b, Division division);
+
+/// For vectors on a CPU, which has no vector division of integers.
+Expr emitVectorDivision(Expr a, Expr b, Division division);
+
+/// For a vector and a scalar on a CPU. What depends on `b` alone is emitted by
+/// the builder of `b`, which may be outside the loop.
+Expr emitDivisionByScalar(Expr a, Expr b, Division division);
+
+/// For vectors on a GPU, where each lane is a scalar of its own.
+Expr emitDeviceDivision(Expr a, Expr b, Division division);
+
+/// D5, for float32 and float64, right for all values.
+Expr emitFloatDivision(Expr a, Expr b);
+
+/// D5 for vectors, taking a short way when all lanes allow it. `estimate` is
+/// `a / b` within two roundings.
+Expr emitFastFloatDivision(Expr a, Expr b, Expr estimate);
+
+} // namespace subfloor
+
+#endif // SUBFLOOR_LIB_CODEGEN_FLOORDIVISION_H

@@ -1,0 +1,102 @@
+//===- TargetMachine.cpp - LLVM's back ends -------------------------------===//
+
+#include "subfloor/Codegen/TargetMachine.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Config/Targets.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace llvm;
+
+/// Names the back ends one by one, so that a static link holds no others.
+static void initializeBackEnds() {
+#define SUBFLOOR_INITIALIZE(NAME)                                              \
+  LLVMInitialize##NAME##TargetInfo();                                          \
+  LLVMInitialize##NAME##Target();                                              \
+  LLVMInitialize##NAME##TargetMC();                                            \
+  LLVMInitialize##NAME##AsmPrinter();
+#if LLVM_HAS_X86_TARGET
+  SUBFLOOR_INITIALIZE(X86)
+#endif
+#if LLVM_HAS_AARCH64_TARGET
+  SUBFLOOR_INITIALIZE(AArch64)
+#endif
+#if LLVM_HAS_NVPTX_TARGET
+  SUBFLOOR_INITIALIZE(NVPTX)
+#endif
+#undef SUBFLOOR_INITIALIZE
+}
+
+/// Asking the CPU is slow under a hypervisor, so ask once.
+static const StringMap<bool> &getHostFeatures() {
+  static const StringMap<bool> features = sys::getHostCPUFeatures();
+  return features;
+}
+
+static bool isHostArchitecture(const Triple &triple) {
+  return triple.getArch() == Triple(sys::getProcessTriple()).getArch();
+}
+
+Expected<std::unique_ptr<TargetMachine>>
+subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
+  [[maybe_unused]] static const bool once = (initializeBackEnds(), true);
+  Triple triple(Triple::normalize(tripleName.empty() ? sys::getProcessTriple()
+                                                     : tripleName.str()));
+  std::string error;
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target || !triple.isArch64Bit() || !triple.isLittleEndian() ||
+      !(triple.isX86() || triple.isAArch64() || triple.isNVPTX()))
+    return createStringError("cannot compile for '" + triple.str() +
+                             "'; use an x86_64 or aarch64 triple");
+
+  SubtargetFeatures features;
+  if ((cpu.empty() || cpu == "native") && isHostArchitecture(triple)) {
+    static const StringRef hostCPU = sys::getHostCPUName();
+    cpu = hostCPU;
+    for (const auto &[name, isPresent] : getHostFeatures())
+      features.AddFeature(name, isPresent);
+  } else if (cpu.empty()) {
+    cpu = triple.isX86() ? "x86-64" : "generic";
+  }
+  // LLVM would only warn of an unknown name, and abort on a 32-bit CPU.
+  std::unique_ptr<MCSubtargetInfo> info(
+      target->createMCSubtargetInfo(triple, "", ""));
+  bool isKnown = info->isCPUStringValid(cpu);
+  if (isKnown)
+    info->setDefaultFeatures(cpu, cpu, features.getString());
+  if (!isKnown || (triple.isX86() && !info->checkFeatures("+64bit")))
+    return createStringError("'" + cpu + "' is no processor of " +
+                             triple.getArchName());
+
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
+      triple, cpu, features.getString(), options, Reloc::PIC_));
+}
+
+unsigned subfloor::getVectorBytes(const TargetMachine &machine) {
+  const MCSubtargetInfo &info = *machine.getMCSubtargetInfo();
+  if (!machine.getTargetTriple().isX86())
+    return 16;
+  if (info.checkFeatures("+avx512bw"))
+    return 64;
+  return info.checkFeatures("+avx2") ? 32 : 16;
+}
+
+Error subfloor::checkRunsHere(const TargetMachine &machine) {
+  if (!isHostArchitecture(machine.getTargetTriple()))
+    return createStringError("cannot run code for " +
+                             machine.getTargetTriple().str() + " here");
+  for (const SubtargetFeatureKV &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    if (auto found = getHostFeatures().find(feature.Key);
+        found != getHostFeatures().end() && !found->second)
+      return createStringError("cannot run code for " + machine.getTargetCPU() +
+                               " here: this CPU has no " + feature.Key);
+  return Error::success();
+}

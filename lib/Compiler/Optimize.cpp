@@ -1,0 +1,70 @@
+//===- Optimize.cpp - LLVM's passes, where they pay -----------------------===//
+
+#include "Optimize.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Vectorize/LoopVectorize.h"
+
+using namespace llvm;
+
+static bool hasLoop(const Function &function) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(function, backEdges);
+  return !backEdges.empty();
+}
+
+void subfloor::optimize(Module &module, TargetMachine &machine,
+                        const StringSet<> &kernels) {
+  PassBuilder builder(&machine);
+  LoopAnalysisManager loopAnalyses;
+  FunctionAnalysisManager functionAnalyses;
+  CGSCCAnalysisManager sccAnalyses;
+  ModuleAnalysisManager moduleAnalyses;
+  builder.registerModuleAnalyses(moduleAnalyses);
+  builder.registerCGSCCAnalyses(sccAnalyses);
+  builder.registerFunctionAnalyses(functionAnalyses);
+  builder.registerLoopAnalyses(loopAnalyses);
+  builder.crossRegisterProxies(loopAnalyses, functionAnalyses, sccAnalyses,
+                               moduleAnalyses);
+
+  // Code that only calls the runtime needs its descriptors dissolved, no more.
+  FunctionPassManager forCalls;
+  forCalls.addPass(EarlyCSEPass());
+  forCalls.addPass(ADCEPass());
+
+  // Hoisting is left to the back end, which must first see a whole widening
+  // multiplication in one block to select the instruction for it.
+  FunctionPassManager forKernels;
+  forKernels.addPass(EarlyCSEPass());
+  forKernels.addPass(createFunctionToLoopPassAdaptor(LoopRotatePass()));
+  forKernels.addPass(SimplifyCFGPass());
+
+  FunctionPassManager forLoops = builder.buildFunctionSimplificationPipeline(
+      OptimizationLevel::O2, ThinOrFullLTOPhase::None);
+  forLoops.addPass(LoopVectorizePass());
+  forLoops.addPass(InstCombinePass());
+  forLoops.addPass(SimplifyCFGPass());
+
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    if (kernels.contains(function.getName())) {
+      forKernels.run(function, functionAnalyses);
+    } else if (hasLoop(function)) {
+      forLoops.run(function, functionAnalyses);
+    } else {
+      forCalls.run(function, functionAnalyses);
+      // The back end's fast mode is linear in the size of a block.
+      function.addFnAttr(Attribute::OptimizeNone);
+      function.addFnAttr(Attribute::NoInline);
+    }
+  }
+}

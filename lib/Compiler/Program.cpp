@@ -1,0 +1,172 @@
+//===- Program.cpp - Source in, machine code out --------------------------===//
+
+#include "subfloor/Compiler/Program.h"
+
+#include "Optimize.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "subfloor/Codegen/TargetMachine.h"
+#include "subfloor/Exec/ExecOps.h"
+#include "subfloor/Pipelines/Pipelines.h"
+#include "subfloor/Runtime/ABI.h"
+#include "subfloor/Support/Source.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace subfloor;
+using llvm::Expected;
+
+struct Program::Impl {
+  LogicalResult lower(const std::shared_ptr<llvm::SourceMgr> &sources,
+                      MLIRContext &mlirContext);
+  Expected<StringRef> getPTX() const;
+
+  CompileOptions options;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module;
+  std::vector<FunctionSignature> functions;
+  std::string diagnostics;
+};
+
+Program::Program(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Program::Program(Program &&) noexcept = default;
+Program &Program::operator=(Program &&) noexcept = default;
+Program::~Program() = default;
+
+ArrayRef<FunctionSignature> Program::getFunctions() const {
+  return impl->functions;
+}
+
+StringRef Program::getWarnings() const { return impl->diagnostics; }
+
+llvm::Error Program::checkRunsHere() const {
+  return subfloor::checkRunsHere(*impl->machine);
+}
+
+template <typename Options>
+static void setHostOptions(Options &pipeline, const CompileOptions &options) {
+  pipeline.triple = options.triple;
+  pipeline.cpu = options.cpu;
+  pipeline.symbolPrefix = options.symbolPrefix;
+}
+
+static void buildPipeline(PassManager &pm, const CompileOptions &options) {
+  if (options.target == Target::CPU) {
+    ToLLVMOptions pipeline;
+    setHostOptions(pipeline, options);
+    return buildToLLVMPipeline(pm, pipeline);
+  }
+  ToNVVMOptions pipeline;
+  setHostOptions(pipeline, options);
+  pipeline.chip = options.chip;
+  pipeline.format = options.deviceFormat;
+  buildToNVVMPipeline(pm, pipeline);
+}
+
+LogicalResult
+Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
+                     MLIRContext &mlirContext) {
+  auto source = parseSourceFile<ModuleOp>(sources, &mlirContext);
+  if (!source)
+    return failure();
+  // The parser has verified the input, and translation verifies the output.
+  PassManager pm(&mlirContext);
+  pm.enableVerifier(false);
+  buildPipeline(pm, options);
+  if (failed(pm.run(*source)))
+    return failure();
+
+  llvm::StringSet<> kernels;
+  for (auto function : source->getOps<LLVM::LLVMFuncOp>()) {
+    if (function->hasAttr(exec::kKernelAttr))
+      kernels.insert(function.getName());
+    auto words =
+        function->getAttrOfType<DenseI64ArrayAttr>(exec::kSignatureAttr);
+    if (!words)
+      continue;
+    FunctionSignature &signature = functions.emplace_back(
+        runtime::decodeSignature(words.asArrayRef().data()));
+    signature.name = function->getAttrOfType<StringAttr>(exec::kNameAttr).str();
+    signature.symbol = function.getName();
+  }
+  module = translateModuleToLLVMIR(*source, context, "subfloor");
+  if (!module)
+    return emitError(source->getLoc(),
+                     "cannot translate the program to LLVM IR");
+  optimize(*module, *machine, kernels);
+  return success();
+}
+
+Expected<Program> Program::compile(llvm::MemoryBufferRef source,
+                                   const CompileOptions &options) {
+  auto impl = std::make_unique<Impl>();
+  impl->options = options;
+  if (llvm::Error error = createTargetMachine(options.triple, options.cpu)
+                              .moveInto(impl->machine))
+    return error;
+
+  // The text parser needs a zero at the end, which a copy guarantees.
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  StringRef text = dropByteOrderMark(source.getBuffer());
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(text, source.getBufferIdentifier()),
+      SMLoc());
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  // Threads would cost more to start than they save, and not survive a fork.
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::raw_string_ostream diagnostics(impl->diagnostics);
+  SourceMgrDiagnosticHandler handler(*sources, &context, diagnostics);
+  if (failed(impl->lower(sources, context)))
+    return llvm::createStringError(StringRef(impl->diagnostics).rtrim());
+  return Program(std::move(impl));
+}
+
+Expected<StringRef> Program::Impl::getPTX() const {
+  if (options.target != Target::CUDA || options.deviceFormat != "ptx")
+    return llvm::createStringError(
+        "only a program compiled for CUDA, and not to a cubin, has PTX");
+  llvm::Function *launch = module->getFunction("subfloorRtLaunchOnDevice");
+  if (!launch || launch->use_empty())
+    return "// The program launches no kernel.\n";
+  constexpr unsigned kImageArgument = 4;
+  auto *image = cast<llvm::GlobalVariable>(
+      cast<llvm::CallInst>(launch->user_back())->getArgOperand(kImageArgument));
+  return cast<llvm::ConstantDataArray>(image->getInitializer())
+      ->getAsString()
+      .rtrim('\0');
+}
+
+Expected<SmallVector<char, 0>> Program::emit(OutputKind kind) && {
+  SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream os(bytes);
+  if (kind == OutputKind::LLVMIR) {
+    os << *impl->module;
+  } else if (kind == OutputKind::PTX) {
+    Expected<StringRef> ptx = impl->getPTX();
+    if (!ptx)
+      return ptx.takeError();
+    os << *ptx;
+  } else {
+    llvm::legacy::PassManager passes;
+    if (impl->machine->addPassesToEmitFile(
+            passes, os, nullptr,
+            kind == OutputKind::Object ? llvm::CodeGenFileType::ObjectFile
+                                       : llvm::CodeGenFileType::AssemblyFile))
+      return llvm::createStringError("the target cannot emit such a file");
+    passes.run(*impl->module);
+  }
+  impl->module.reset();
+  return bytes;
+}

@@ -1,0 +1,13 @@
+add_subfloor_library(SubfloorToLinalg
+  MaterializeSplats.cpp
+  StripSignedness.cpp
+  SubfloorToLinalg.cpp
+  ValueConversion.cpp
+
+  DEPENDS SubfloorConversionIncGen
+  LINK SubfloorDialect SubfloorExec
+  MLIR
+  MLIRLinalgDialect
+  MLIRPass
+  MLIRTransformUtils
+)

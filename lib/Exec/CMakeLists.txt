@@ -1,0 +1,12 @@
+add_subfloor_library(SubfloorExec
+  ExecOps.cpp
+  Expr.cpp
+
+  DEPENDS SubfloorExecIncGen
+  MLIR
+  MLIRArithDialect
+  MLIRBufferizationDialect
+  MLIRMemRefDialect
+  MLIRTensorDialect
+  MLIRVectorDialect
+)

@@ -1,0 +1,93 @@
+//===- Pipelines.cpp - The three named pipelines --------------------------===//
+
+#include "subfloor/Pipelines/Pipelines.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "subfloor/Codegen/Passes.h"
+#include "subfloor/Conversion/Passes.h"
+
+using namespace mlir;
+using namespace subfloor;
+
+/// Folds, and lowers to linalg on signless tensors.
+static void addLinalgStage(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createConvertSubfloorToLinalgPass());
+  pm.addPass(createStripSignednessPass());
+  pm.addPass(createMaterializeSplatsPass());
+}
+
+/// Takes a whole program to launches of fused kernels on buffers.
+static void addKernelStage(OpPassManager &pm, bool useDevice,
+                           const std::string &symbolPrefix) {
+  pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
+  pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
+  pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+  pm.addPass(createSymbolDCEPass());
+  addLinalgStage(pm);
+  pm.addPass(createFusePass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createBufferizePass());
+  pm.addPass(createPlaceBuffersPass({useDevice}));
+  pm.addPass(createOutlineKernelsPass({useDevice}));
+}
+
+/// Leaves only what LLVM has instructions for, in kernels and host code alike.
+static void addExpansionStage(OpPassManager &pm) {
+  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createConvertComplexToStandardPass());
+  pm.addPass(math::createMathExtendToSupportedTypes());
+  pm.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
+  pm.addPass(createExpandScalarOpsPass());
+  pm.addPass(createSCFToControlFlowPass());
+}
+
+void subfloor::buildToLinalgPipeline(OpPassManager &pm) {
+  pm.addPass(createCheckInputPass({"linalg"}));
+  addLinalgStage(pm);
+  pm.addPass(createExpandBroadcastsPass());
+  pm.addPass(createExpandScalarOpsPass({/*locateMessages=*/true}));
+}
+
+void subfloor::buildToLLVMPipeline(OpPassManager &pm,
+                                   const ToLLVMOptions &options) {
+  addKernelStage(pm, /*useDevice=*/false, options.symbolPrefix);
+  pm.addPass(createGenerateCPUKernelsPass({options.triple, options.cpu}));
+  addExpansionStage(pm);
+  pm.addPass(createLowerHostToLLVMPass({options.triple, options.cpu}));
+}
+
+void subfloor::buildToNVVMPipeline(OpPassManager &pm,
+                                   const ToNVVMOptions &options) {
+  addKernelStage(pm, /*useDevice=*/true, options.symbolPrefix);
+  pm.addPass(createGenerateGPUKernelsPass());
+  addExpansionStage(pm);
+  pm.addPass(createCompileGPUKernelsPass({options.chip, options.format}));
+  pm.addPass(createLowerHostToLLVMPass({options.triple, options.cpu}));
+}
+
+void subfloor::registerPassesAndPipelines() {
+  registerSubfloorConversionPasses();
+  registerSubfloorCodegenPasses();
+  PassPipelineRegistration<>(
+      "subfloor-to-linalg",
+      "Fold Subfloor ops, and lower them to upstream dialects on tensors",
+      buildToLinalgPipeline);
+  PassPipelineRegistration<ToLLVMOptions>(
+      "subfloor-to-llvm", "Compile a program for the CPU, to the LLVM dialect",
+      buildToLLVMPipeline);
+  PassPipelineRegistration<ToNVVMOptions>(
+      "subfloor-to-nvvm",
+      "Compile a program for CUDA, to host code with embedded kernels",
+      buildToNVVMPipeline);
+}
