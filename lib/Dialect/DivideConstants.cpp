@@ -7,6 +7,7 @@
 
 #include "DivideConstants.h"
 
+#include "subfloor/Support/BFloat16.h"
 #include "llvm/ADT/bit.h"
 
 #include <cmath>
@@ -57,9 +58,7 @@ static BFloat16 divide(BFloat16 a, BFloat16 b) {
   auto widen = [](BFloat16 value) {
     return llvm::bit_cast<float>(static_cast<uint32_t>(value) << 16);
   };
-  // A NaN here has no low bits set, so rounding leaves it a NaN.
-  auto bits = llvm::bit_cast<uint32_t>(divide(widen(a), widen(b)));
-  return static_cast<BFloat16>((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
+  return static_cast<BFloat16>(roundToBFloat16(divide(widen(a), widen(b))));
 }
 
 /// The steps in bytes through `data` when it is broadcast to rank `rank`.
