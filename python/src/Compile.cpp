@@ -1,0 +1,200 @@
+//===- Compile.cpp - Compiling from Python --------------------------------===//
+
+#include "Compile.h"
+
+#include "Array.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <pthread.h>
+
+#include <cstring>
+#include <mutex>
+#include <shared_mutex>
+
+using namespace subfloor;
+using namespace subfloor::python;
+using namespace nb::literals;
+
+/// Shared by the threads that compile, and exclusive during a `fork`.
+static std::shared_mutex forkMutex;
+
+void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
+  PyThreadState *thread = PyEval_SaveThread();
+  forkMutex.lock_shared();
+  llvm::Error error = work();
+  forkMutex.unlock_shared();
+  PyEval_RestoreThread(thread);
+  if (error)
+    throw CompileError(
+        llvm::StringRef(toString(std::move(error))).rtrim().str());
+}
+
+namespace {
+struct Loaded {
+  Loaded(llvm::MemoryBufferRef source, const CompileOptions &options) {
+    runCompiler([&]() -> llvm::Error {
+      llvm::Expected<Program> program = Program::compile(source, options);
+      if (!program)
+        return program.takeError();
+      warnings = program->getWarnings().rtrim();
+      return Executable::load(std::move(*program)).moveInto(executable);
+    });
+  }
+
+  llvm::ArrayRef<Executable::Function> getFunctions() const {
+    return executable ? executable->getFunctions()
+                      : llvm::ArrayRef<Executable::Function>();
+  }
+
+  std::optional<Executable> executable;
+  std::string warnings;
+};
+} // namespace
+
+/// Up to here, giving up the GIL and winning it back costs more than the work.
+static constexpr int64_t kMaxBriefSize = 4096;
+
+void Kernel::run(llvm::function_ref<std::string()> getSource,
+                 const Queue *queue, const SubfloorTensor *arguments,
+                 SubfloorTensor &result, int64_t size) {
+  if (!entry) {
+    CompileOptions options;
+    options.target = queue ? Target::CUDA : Target::CPU;
+    std::string source = getSource();
+    auto loaded = std::make_unique<Loaded>(
+        llvm::MemoryBufferRef(source, "<subfloor>"), options);
+    // Another thread may have been quicker.
+    if (!entry)
+      entry = loaded.release()->getFunctions().front().entry;
+  }
+  python::run(
+      queue,
+      [&](SubfloorContext *context) {
+        SubfloorStatus status = entry(context, arguments, &result);
+        if (status == SUBFLOOR_OK)
+          return status;
+        // A location in text that the caller never saw would only confuse.
+        char *error = context->error;
+        size_t start = std::string_view(error).find(kStatusNames[status]);
+        if (start != std::string_view::npos)
+          std::memmove(error, error + start, std::strlen(error + start) + 1);
+        return status;
+      },
+      /*isBrief=*/!queue && size <= kMaxBriefSize);
+}
+
+std::string python::spellElementType(SubfloorDType dtype) {
+  const DTypeInfo &info = getInfo(dtype);
+  unsigned bits = info.getBitWidth();
+  if (info.kind == DTypeKind::Complex)
+    return "complex<f" + std::to_string(bits / 2) + ">";
+  if (dtype == SUBFLOOR_BFLOAT16)
+    return "bf16";
+  return (info.kind == DTypeKind::Float ? "f" : "i") + std::to_string(bits);
+}
+
+/// `outs` is empty, or has a buffer or None for each result.
+static nb::list call(const Executable::Function &function,
+                     const nb::sequence &arguments, const nb::sequence &outs,
+                     bool inNumPy, const Queue *queue) {
+  const FunctionSignature &signature = function.signature;
+  if (nb::len(arguments) != signature.arguments.size())
+    throw nb::type_error("wrong number of arguments");
+  size_t numResults = signature.results.size();
+
+  llvm::SmallVector<View, 4> inputs;
+  llvm::SmallVector<SubfloorTensor, 4> tensors;
+  for (nb::handle argument : arguments)
+    tensors.push_back(inputs.emplace_back(View::forReading(argument)).tensor);
+
+  llvm::SmallVector<std::optional<View>, 2> buffers(numResults);
+  llvm::SmallVector<SubfloorTensor, 2> results(numResults);
+  for (size_t i = 0; i < std::min(numResults, nb::len(outs)); ++i)
+    if (nb::object out = outs[i]; !out.is_none())
+      results[i] = buffers[i].emplace(View::forWriting(out)).tensor;
+
+  run(queue, [&](SubfloorContext *context) {
+    return function.entry(context, tensors.data(), results.data());
+  });
+
+  // Every result has an owner before anything else can fail.
+  nb::list objects;
+  for (size_t i = 0; i < numResults; ++i)
+    objects.append(buffers[i] ? nb::object(outs[i])
+                              : Array::adopt(results[i], queue));
+  for (size_t i = 0; i < numResults; ++i) {
+    if (const std::optional<View> &buffer = buffers[i])
+      buffer->commit();
+    else if (inNumPy)
+      objects[i] = toNumPy(objects[i]);
+  }
+  return objects;
+}
+
+static nb::list getDTypes(llvm::ArrayRef<TensorSignature> tensors) {
+  nb::list dtypes;
+  for (const TensorSignature &tensor : tensors)
+    dtypes.append(getNumPyDType(tensor.dtype));
+  return dtypes;
+}
+
+void python::bindCompile(nb::module_ &module) {
+  // The child has another thread ID, so it cannot unlock, only start afresh.
+  pthread_atfork([] { forkMutex.lock(); }, [] { forkMutex.unlock(); },
+                 [] { new (&forkMutex) std::shared_mutex; });
+
+  static nb::handle errorType =
+      check(PyErr_NewExceptionWithDoc(
+                "subfloor.CompileError",
+                "A program was refused. The message holds the diagnostics.",
+                PyExc_ValueError, nullptr))
+          .release();
+  module.attr("CompileError") = errorType;
+  nb::register_exception_translator(
+      [](const std::exception_ptr &thrown, void *) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const CompileError &error) {
+          PyErr_SetObject(errorType.ptr(), decode(error.what()).ptr());
+        }
+      });
+
+  using Function = Executable::Function;
+  nb::class_<Function>(module, "Function")
+      .def_prop_ro("name",
+                   [](const Function &f) { return decode(f.signature.name); })
+      .def_prop_ro(
+          "argument_dtypes",
+          [](const Function &f) { return getDTypes(f.signature.arguments); })
+      .def_prop_ro(
+          "result_dtypes",
+          [](const Function &f) { return getDTypes(f.signature.results); })
+      .def("__call__", call, "arguments"_a, "outs"_a, "in_numpy"_a,
+           "queue"_a.none());
+
+  nb::class_<Loaded>(module, "Executable")
+      .def(
+          "__init__",
+          [](Loaded *self, const nb::bytes &source, const std::string &name,
+             bool cuda, const std::string &cpu, const std::string &chip,
+             const std::string &deviceFormat) {
+            CompileOptions options;
+            options.target = cuda ? Target::CUDA : Target::CPU;
+            options.cpu = cpu;
+            options.chip = chip;
+            options.deviceFormat = deviceFormat;
+            new (self) Loaded(getBuffer(source, name), options);
+          },
+          "source"_a, "name"_a, "cuda"_a, "cpu"_a, "chip"_a, "device_format"_a)
+      .def_prop_ro("warnings",
+                   [](const Loaded &self) { return decode(self.warnings); })
+      .def_prop_ro("functions", [](const Loaded &self) {
+        std::vector<const Function *> functions;
+        for (const Function &function : self.getFunctions())
+          functions.push_back(&function);
+        return functions;
+      });
+}

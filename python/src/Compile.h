@@ -1,0 +1,46 @@
+//===- Compile.h - Compiling from Python ------------------------*- C++ -*-===//
+
+#ifndef SUBFLOOR_PYTHON_COMPILE_H
+#define SUBFLOOR_PYTHON_COMPILE_H
+
+#include "Call.h"
+#include "subfloor/Compiler/Executable.h"
+
+namespace subfloor::python {
+
+/// Becomes `subfloor.CompileError`.
+struct CompileError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Runs `work` without the GIL, and holds off `fork` meanwhile, so that no
+/// child inherits a lock of LLVM's. A failure is thrown as a CompileError.
+void runCompiler(llvm::function_ref<llvm::Error()> work);
+
+inline llvm::MemoryBufferRef getBuffer(const nb::bytes &source,
+                                       llvm::StringRef name) {
+  return {llvm::StringRef(source.c_str(), source.size()), name};
+}
+
+/// The one function of a program behind `floor_divide` or `full`. It is never
+/// unloaded, since a daemon thread may be running it at exit.
+class Kernel {
+public:
+  /// Compiles `getSource()` the first time, then runs on `size` elements.
+  void run(llvm::function_ref<std::string()> getSource, const Queue *queue,
+           const SubfloorTensor *arguments, SubfloorTensor &result,
+           int64_t size);
+
+private:
+  /// Guarded by the GIL.
+  SubfloorEntry entry = nullptr;
+};
+
+/// The signless element type of `dtype`, in MLIR's syntax.
+std::string spellElementType(SubfloorDType dtype);
+
+void bindCompile(nb::module_ &module);
+
+} // namespace subfloor::python
+
+#endif // SUBFLOOR_PYTHON_COMPILE_H

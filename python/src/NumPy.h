@@ -1,0 +1,46 @@
+//===- NumPy.h - NumPy's C API and its dtypes -------------------*- C++ -*-===//
+
+#ifndef SUBFLOOR_PYTHON_NUMPY_H
+#define SUBFLOOR_PYTHON_NUMPY_H
+
+#include "subfloor/Support/DTypeInfo.h"
+
+#include <nanobind/nanobind.h>
+#include <numpy/ndarrayobject.h>
+
+#include <optional>
+
+namespace subfloor::python {
+
+namespace nb = nanobind;
+
+/// Must come before any other use of NumPy.
+void initializeNumPy();
+
+/// NumPy's name for `dtype`; bfloat16 is that of ml_dtypes.
+nb::handle getNumPyDType(SubfloorDType dtype);
+
+/// The inverse, whatever the byte order.
+std::optional<SubfloorDType> findDType(PyArray_Descr *descr);
+
+/// The dtype of anything that `numpy.dtype` takes, or a TypeError.
+SubfloorDType getDType(nb::handle dtypeLike);
+
+inline PyArray_Descr *getDescr(SubfloorDType dtype) {
+  return reinterpret_cast<PyArray_Descr *>(getNumPyDType(dtype).ptr());
+}
+
+inline PyArrayObject *asNumPy(nb::handle array) {
+  return reinterpret_cast<PyArrayObject *>(array.ptr());
+}
+
+/// Takes over what a C API function returned, or throws the error that it set.
+inline nb::object check(PyObject *result) {
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
+} // namespace subfloor::python
+
+#endif // SUBFLOOR_PYTHON_NUMPY_H

@@ -1,0 +1,247 @@
+"""Whole programs: importing, optimizing, compiling and calling them."""
+
+import codecs
+import functools
+import logging
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from . import _subfloor
+from ._libraries import (
+    DLPACK,
+    View,
+    choose_device,
+    choose_library,
+    finish,
+    get_library,
+    is_python_number,
+)
+
+Source = str | bytes | os.PathLike[str]
+
+
+class CompileWarning(UserWarning):
+    """The compiler accepted a program, but has something to say about it."""
+
+
+class _Request(NamedTuple):
+    """All that an executable is made from, and so all that is pickled."""
+
+    source: bytes
+    name: str
+    cuda: bool
+    cpu: str
+    chip: str
+    device_format: str
+
+
+class Function:
+    """A compiled function, called as `function(*arguments, out=None)`.
+
+    It returns None, its one result, or a tuple. `out` is the buffer of the one
+    result, or a tuple with a buffer or None for each.
+    """
+
+    def __init__(self, request: _Request, native: _subfloor.Function) -> None:
+        self.__name__ = native.name
+        self._request = request
+        self._native = native
+        self._argument_dtypes = native.argument_dtypes
+        self._result_dtypes = native.result_dtypes
+
+    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+        outs = out if isinstance(out, tuple) else () if out is None else (out,)
+        if out is not None and len(outs) != len(self._result_dtypes):
+            raise TypeError(
+                f"{self.__name__} has {len(self._result_dtypes)} results, "
+                f"but out has {len(outs)} buffers"
+            )
+        if len(arguments) != len(self._argument_dtypes):
+            raise TypeError(
+                f"{self.__name__} takes {len(self._argument_dtypes)} arguments, "
+                f"but {len(arguments)} were given"
+            )
+        if self._request.cuda or {*map(type, arguments + outs)} - {np.ndarray}:
+            results = self._call_any(arguments, outs)
+        else:
+            results = self._native(arguments, outs, True, None)
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+    def _call_any(self, arguments: Sequence[Any], outs: Sequence[Any]) -> list[Any]:
+        outs = outs or [None] * len(self._result_dtypes)
+        arrays = [x for x in (*arguments, *outs) if x is not None]
+        arrays = [x for x in arrays if not isinstance(x, int | float | complex)]
+        libraries = [get_library(array) for array in arrays]
+        library = choose_library(libraries)
+        device = choose_device(libraries, arrays)
+        queue = None
+        if self._request.cuda:
+            library = library if arrays else DLPACK
+            device = library.get_current_device() if device is None else device
+            queue = library.get_queue(device)
+        elif device is not None:
+            raise ValueError(
+                f"{self.__name__} was compiled for the CPU, but an array is on a "
+                "CUDA device; compile it with target='cuda'"
+            )
+
+        views = [
+            _convert_number(x, dtype)
+            if is_python_number(x)
+            else get_library(x).view(x, queue)
+            for x, dtype in zip(arguments, self._argument_dtypes, strict=True)
+        ]
+        buffers = [
+            None if x is None else get_library(x).view(x, queue, writable=True)
+            for x in outs
+        ]
+        for out, dtype in zip(outs, self._result_dtypes, strict=True):
+            if out is None:
+                library.check_result(dtype)
+        results = self._native(views, buffers, False, queue)
+        finish(libraries, queue)
+        return [
+            library.adopt(result) if out is None else out
+            for result, out in zip(results, outs, strict=True)
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load_function, (self._request, self.__name__)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(map(str, self._argument_dtypes))
+        results = ", ".join(map(str, self._result_dtypes))
+        return f"<subfloor.Function {self.__name__}({arguments}) -> ({results})>"
+
+
+def _convert_number(value: Any, dtype: np.dtype[Any]) -> View:
+    keeps_kind = np.result_type(dtype, value) == dtype or (
+        dtype.name == "bfloat16" and not isinstance(value, complex)
+    )
+    if not keeps_kind:
+        raise TypeError(f"expected {dtype}, got the {type(value).__name__} {value}")
+    return np.asarray(value, dtype)
+
+
+class Executable:
+    """The public functions of a program: `executable.main` or `executable["main"]`.
+
+    Iteration gives their names. A pickle holds the source, which each process
+    compiles once for its own CPU.
+    """
+
+    def __init__(self, request: _Request) -> None:
+        native = _subfloor.Executable(*request)
+        self._request = request
+        self._warnings = native.warnings
+        self._functions = {f.name: Function(request, f) for f in native.functions}
+
+    def __getitem__(self, name: str) -> Function:
+        return self._functions[name]
+
+    def __getattr__(self, name: str) -> Function:
+        functions: dict[str, Function] = vars(self).get("_functions", {})
+        if name not in functions:
+            raise AttributeError(
+                f"no public function is called {name!r}; there are {list(functions)}"
+            )
+        return functions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self._request,)
+
+    def __repr__(self) -> str:
+        return f"<subfloor.Executable with {list(self)}>"
+
+
+# Dask unpickles a function anew for each chunk.
+@functools.lru_cache(maxsize=32)
+def _load(request: _Request) -> Executable:
+    return Executable(request)
+
+
+def _load_function(request: _Request, name: str) -> Function:
+    return _load(request)[name]
+
+
+def _read(source: Source) -> tuple[bytes, str]:
+    """Returns the bytes, and the name that locations use."""
+    name = "<string>"
+    if isinstance(source, os.PathLike):
+        name = os.fsencode(source).decode(errors="replace")
+        source = Path(source).read_bytes()
+    elif isinstance(source, str):
+        source = source.encode()
+    elif not isinstance(source, bytes):
+        raise TypeError(f"expected text, bytes or a path, not {type(source).__name__}")
+    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        source = source.decode("utf-16").encode()
+    return source.removeprefix(codecs.BOM_UTF8), name
+
+
+def _warn(diagnostics: str) -> None:
+    if diagnostics:
+        warnings.warn(diagnostics, CompileWarning, stacklevel=3)
+
+
+def compile(
+    source: Source,
+    target: Literal["cpu", "cuda"] = "cpu",
+    *,
+    cpu: str | None = None,
+    chip: str | None = None,
+    device_format: Literal["ptx", "cubin", "bitcode"] = "ptx",
+) -> Executable:
+    """Compiles MLIR text, bytecode, or the file at a `pathlib.Path`.
+
+    `cpu` is an LLVM CPU name and `chip` a GPU architecture such as "sm_90"; both
+    default to this machine's. Raises CompileError with the diagnostics.
+    """
+    if target not in ("cpu", "cuda"):
+        raise ValueError(f"target must be 'cpu' or 'cuda', not {target!r}")
+    data, name = _read(source)
+    request = _Request(
+        data, name, target == "cuda", cpu or "", chip or "", device_format
+    )
+    executable = Executable(request)
+    _warn(executable._warnings)
+    return executable
+
+
+def optimize(source: Source, pipeline: str = "canonicalize") -> str:
+    """Returns the program after a pass pipeline, such as "canonicalize,cse"."""
+    text, diagnostics = _subfloor.optimize(*_read(source), pipeline)
+    _warn(diagnostics)
+    return text
+
+
+def import_paddle(
+    model: str | bytes | os.PathLike[str],
+    *,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    convert: bool = True,
+) -> str:
+    """Returns a saved Paddle program (its path, or its bytes) as MLIR text.
+
+    `input_shapes` fixes dynamic dimensions of the named inputs. Without `convert`
+    every op stays a `paddle.*` op. What was converted is logged at INFO level.
+    """
+    if isinstance(model, bytes):
+        data, name = model, "<bytes>"
+    else:
+        data, name = _read(Path(model))
+    shapes = {key: list(shape) for key, shape in (input_shapes or {}).items()}
+    text, summary = _subfloor.import_paddle(data, name, shapes, convert)
+    logging.getLogger("subfloor").info("%s", summary)
+    return text

@@ -1,0 +1,235 @@
+"""What differs between array libraries. None is imported until it is seen."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _subfloor
+from ._subfloor import Array, Queue
+
+View = NDArray[Any] | Array
+
+# DLPack's kDLCUDA and kDLCUDAManaged.
+_CUDA_DEVICE_TYPES = (2, 13)
+_DEFAULT_STREAM = 1
+
+
+class Library:
+    """Any library that speaks DLPack. Its results are `subfloor.Array`."""
+
+    # Whether it may free or reuse device memory out of order with `get_queue`.
+    has_hidden_stream = True
+
+    def get_device(self, array: Any) -> int | None:
+        """Returns the ordinal of the CUDA device, or None for the host."""
+        kind, ordinal = array.__dlpack_device__()
+        return ordinal if kind in _CUDA_DEVICE_TYPES else None
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_queue(self, device: int) -> Queue:
+        return Queue(device)
+
+    def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
+        on_device = self.get_device(array) is not None
+        stream = queue.stream if queue and on_device else None
+        try:
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # From before DLPack 1.0.
+            capsule = array.__dlpack__(stream=stream)
+        return _subfloor.import_capsule(capsule, writable)
+
+    def check_result(self, dtype: np.dtype[Any]) -> None:
+        """Raises TypeError if `adopt` would change the dtype."""
+
+    def adopt(self, result: Array) -> Any:
+        return result
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+
+class NumPy(Library):
+    """NumPy's arrays and scalars, buffers, and nested lists."""
+
+    has_hidden_stream = False
+
+    def get_device(self, array: Any) -> None:
+        return None
+
+    def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
+        if isinstance(array, np.ndarray | list | tuple):
+            _refuse_subclasses(array)
+        elif not isinstance(array, np.generic | int | float | complex):
+            try:
+                array = memoryview(array)
+            except TypeError:
+                raise TypeError(
+                    f"expected an array or a number, got {_name_type(array)}"
+                ) from None
+        if writable and not isinstance(array, np.ndarray | memoryview):
+            raise TypeError(f"out must be an array, not {_name_type(array)}")
+        return np.asarray(array)
+
+    def adopt(self, result: Array) -> Any:
+        return result.numpy()
+
+
+class ArrayApi(Library):
+    """A library that follows the array API standard."""
+
+    def __init__(self, namespace: Any) -> None:
+        self.namespace = namespace
+
+    def adopt(self, result: Array) -> Any:
+        return self.namespace.from_dlpack(result)
+
+
+class Jax(Library):
+    def get_device(self, array: Any) -> int | None:
+        if isinstance(array, sys.modules["jax"].core.Tracer):
+            raise TypeError("cannot be traced by JAX; use jax.pure_callback")
+        return super().get_device(array)
+
+    def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
+        if writable:
+            raise TypeError("out cannot be a JAX array, which is immutable")
+        return super().view(array, queue)
+
+    def check_result(self, dtype: np.dtype[Any]) -> None:
+        narrowed = sys.modules["jax"].dtypes.canonicalize_dtype(dtype)
+        if narrowed != dtype:
+            raise TypeError(
+                f"the result is {dtype}, which JAX would narrow to {narrowed}; "
+                "set jax_enable_x64"
+            )
+
+    def adopt(self, result: Array) -> Any:
+        return sys.modules["jax"].numpy.from_dlpack(result)
+
+
+class Torch(Library):
+    has_hidden_stream = False
+
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def get_device(self, array: Any) -> int | None:
+        return array.device.index if array.is_cuda else None
+
+    def get_current_device(self) -> int:
+        return int(self.torch.cuda.current_device())
+
+    def get_queue(self, device: int) -> Queue:
+        stream = self.torch.cuda.current_stream(device)
+        return Queue(device, stream.cuda_stream or _DEFAULT_STREAM, stream)
+
+    def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
+        torch = self.torch
+        if type(array) not in (torch.Tensor, torch.nn.Parameter):
+            raise TypeError(f"{_name_type(array)} is not a plain tensor")
+        if array.layout != torch.strided or array.is_nested or array.is_meta:
+            raise TypeError("expected a dense tensor with memory of its own")
+        if array.requires_grad and torch.is_grad_enabled():
+            raise TypeError("Subfloor has no gradients; detach() the tensor first")
+        # DLPack has no room for these two bits.
+        if array.is_neg() or array.is_conj():
+            if writable:
+                raise TypeError("out is a lazily negated or conjugated view")
+            array = array.resolve_conj().resolve_neg()
+        if writable:
+            torch.autograd.graph.increment_version(array)
+        # We work on PyTorch's current stream, so there is nothing to wait for.
+        return _subfloor.import_capsule(torch.to_dlpack(array), writable)
+
+    def adopt(self, result: Array) -> Any:
+        return self.torch.from_dlpack(result)
+
+
+class CuPy(Library):
+    has_hidden_stream = False
+
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def get_current_device(self) -> int:
+        return int(self.cupy.cuda.Device().id)
+
+    def get_queue(self, device: int) -> Queue:
+        stream = self.cupy.cuda.get_current_stream(device)
+        return Queue(device, stream.ptr or _DEFAULT_STREAM, stream)
+
+    def adopt(self, result: Array) -> Any:
+        return self.cupy.from_dlpack(result)
+
+
+NUMPY = NumPy()
+DLPACK = Library()
+
+
+def _name_type(value: object) -> str:
+    kind = type(value)
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
+def _refuse_subclasses(value: object) -> None:
+    if isinstance(value, list | tuple):
+        for item in value:
+            _refuse_subclasses(item)
+    elif isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
+        raise TypeError(
+            f"{_name_type(value)} holds more than its elements, such as a mask or a "
+            "unit; pass numpy.asarray() of it to drop that"
+        )
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def get_library(value: Any) -> Library:
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        return NUMPY
+    if is_instance(value, "torch", "Tensor"):
+        return Torch()
+    if is_instance(value, "jax", "Array"):
+        return Jax()
+    if is_instance(value, "cupy", "ndarray"):
+        return CuPy()
+    if hasattr(value, "__array_namespace__"):
+        return ArrayApi(value.__array_namespace__())
+    return DLPACK
+
+
+def is_python_number(value: object) -> bool:
+    """NumPy 2 lets exactly these take their dtype from the other operand."""
+    return type(value) in (int, float, complex)
+
+
+def choose_library(libraries: Sequence[Library]) -> Library:
+    """Returns the library of the results: NumPy's gives way to any other."""
+    known = [each for each in libraries if each is not NUMPY and each is not DLPACK]
+    if not known:
+        return DLPACK if DLPACK in libraries else NUMPY
+    if any(each != known[0] for each in known):
+        raise TypeError("the arrays come from different libraries; convert them first")
+    return known[0]
+
+
+def choose_device(libraries: Iterable[Library], values: Iterable[Any]) -> int | None:
+    """Returns the CUDA device that any of the values is on."""
+    pairs = zip(libraries, values, strict=True)
+    devices = {library.get_device(value) for library, value in pairs} - {None}
+    if len(devices) > 1:
+        raise ValueError("the arrays are on different CUDA devices")
+    return devices.pop() if devices else None
+
+
+def finish(libraries: Iterable[Library], queue: Queue | None) -> None:
+    """Waits for the device if the arguments' memory is not safe without that."""
+    if queue and any(library.has_hidden_stream for library in libraries):
+        _subfloor.synchronize(queue)

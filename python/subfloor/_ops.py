@@ -1,0 +1,154 @@
+"""The three operations, as functions of arrays."""
+
+import math
+import operator
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+
+from . import _subfloor
+from ._libraries import (
+    DLPACK,
+    NUMPY,
+    Library,
+    Torch,
+    View,
+    choose_device,
+    choose_library,
+    finish,
+    get_library,
+    is_instance,
+    is_python_number,
+)
+from ._subfloor import Queue
+
+Shape = SupportsIndex | Sequence[SupportsIndex]
+
+_FILL_TYPES = frozenset({bool, int, float, complex, str})
+
+
+def floor_divide(
+    a: Any, b: Any, out: Any = None, on_zero: Literal["error", "zero"] = "error"
+) -> Any:
+    """Returns `a // b`, bit for bit as NumPy has it, in the caller's kind of array.
+
+    The operands broadcast and promote as in NumPy 2. `out` must have the result's
+    shape and dtype, and may overlap an operand. An integer divisor of zero raises
+    ZeroDivisionError, or gives 0 with `on_zero="zero"`.
+    """
+    zero_allowed = on_zero != "error"
+    if zero_allowed and on_zero != "zero":
+        raise ValueError(f"on_zero must be 'error' or 'zero', not {on_zero!r}")
+    quotient = _subfloor.try_divide(a, b, out, zero_allowed)
+    return _divide_any(a, b, out, zero_allowed) if quotient is None else quotient
+
+
+def _divide_any(a: Any, b: Any, out: Any, zero_allowed: bool) -> Any:
+    values = (a, b) if out is None else (a, b, out)
+    libraries = [get_library(value) for value in values]
+    library = choose_library(libraries)
+    device = choose_device(libraries, values)
+    queue = None if device is None else library.get_queue(device)
+
+    lhs, rhs = (
+        value if is_python_number(value) else owner.view(value, queue)
+        for owner, value in zip(libraries, (a, b), strict=False)
+    )
+    dtype = np.floor_divide.resolve_dtypes((_get_kind(lhs), _get_kind(rhs), None))[2]
+    lhs, rhs = (np.asarray(x, dtype) if is_python_number(x) else x for x in (lhs, rhs))
+    buffer = None if out is None else libraries[2].view(out, queue, writable=True)
+    if queue:
+        _refuse_host_arrays(lhs, rhs, buffer)
+    if out is None:
+        library.check_result(dtype)
+
+    in_numpy = library is NUMPY
+    quotient = _subfloor.divide(lhs, rhs, dtype, buffer, zero_allowed, in_numpy, queue)
+    finish(libraries, queue)
+    if out is not None:
+        return out
+    return quotient if in_numpy else library.adopt(quotient)
+
+
+def _get_kind(operand: Any) -> Any:
+    return type(operand) if is_python_number(operand) else operand.dtype
+
+
+def _refuse_host_arrays(*views: View | None) -> None:
+    for view in views:
+        if view is not None and view.shape and not view.device.startswith("cuda"):
+            raise ValueError("one array is on a CUDA device and another on the host")
+
+
+def full(shape: Shape, value: Any, dtype: Any, device: Any = "cpu") -> Any:
+    """Returns an array filled with `value`, which must fit `dtype`.
+
+    `value` is a number, a string such as "-inf", or an array of one element.
+    `device` is "cpu", "pinned", "cuda" or "cuda:N". The result is a PyTorch tensor
+    if `dtype` is PyTorch's, else a NumPy array, or on CUDA a `subfloor.Array`.
+    """
+    if type(value) not in _FILL_TYPES:
+        value = _get_only_element(value)
+    if device == "cpu" and type(dtype).__module__ != "torch":
+        return _subfloor.full(shape, value, dtype, False, True, None)
+    return _full_any(shape, value, dtype, device)
+
+
+def empty(shape: Shape, dtype: Any, device: Any = "cpu", uninit: bool = False) -> Any:
+    """Like `full` with zeros, or with unspecified contents if `uninit`."""
+    if device != "cpu" or type(dtype).__module__ == "torch":
+        return _full_any(shape, None if uninit else 0, dtype, device)
+    if uninit:
+        return _subfloor.full(shape, None, dtype, False, True, None)
+    return _subfloor.zeros(shape, dtype)
+
+
+def _get_only_element(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    library = get_library(value)
+    device = library.get_device(value)
+    view = library.view(value, None if device is None else library.get_queue(device))
+    if math.prod(view.shape) != 1:
+        raise ValueError(f"the value must have one element, not the shape {view.shape}")
+    if isinstance(view, _subfloor.Array):
+        if device is not None:
+            _subfloor.synchronize(library.get_queue(device))
+        view = view.numpy()
+    if view.dtype.kind not in "biufcU" and view.dtype.name != "bfloat16":
+        raise TypeError(f"cannot fill with a value of the dtype {view.dtype}")
+    return view.item()
+
+
+def _full_any(shape: Shape, value: Any, dtype: Any, device: Any) -> Any:
+    match = re.fullmatch(r"cpu|pinned|cuda(?::(\d{1,4}))?", str(device))
+    if not match:
+        raise ValueError(
+            f"device must be 'cpu', 'pinned', 'cuda' or 'cuda:N', not {device!r}"
+        )
+    place = match[0].partition(":")[0]
+    library: Library = DLPACK if place == "cuda" else NUMPY
+    if is_instance(dtype, "torch", "dtype"):
+        library, dtype = Torch(), str(dtype).removeprefix("torch.")
+
+    queue: Queue | None = None
+    if place != "cpu":
+        ordinal = int(match[1]) if match[1] else library.get_current_device()
+        queue = library.get_queue(ordinal)
+    array = _subfloor.full(shape, value, dtype, place == "pinned", False, queue)
+    return library.adopt(array)
+
+
+def set_num_threads(count: int | None) -> None:
+    """Sets the most threads that each call uses. None means one for each CPU."""
+    if count is not None and not 0 < operator.index(count) < 2**31:
+        raise ValueError(f"the number of threads must be positive, not {count}")
+    _subfloor.set_num_threads(count or 0)
+
+
+def get_num_threads() -> int:
+    """Returns the most threads that each call uses."""
+    return _subfloor.get_num_threads() or len(os.sched_getaffinity(0))
