@@ -11,3 +11,4 @@ add_custom_target(check-subfloor
   USES_TERMINAL)
 
 add_subdirectory(Unit)
+add_subdirectory(MockDriver)

@@ -1,0 +1,8 @@
+# Tests find it as libcuda.so.1 by way of LD_LIBRARY_PATH.
+add_library(SubfloorMockDriver SHARED HostModule.cpp MockDriver.cpp)
+target_link_libraries(SubfloorMockDriver PRIVATE LLVM)
+set_target_properties(SubfloorMockDriver PROPERTIES
+  OUTPUT_NAME cuda
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(check-subfloor SubfloorMockDriver)

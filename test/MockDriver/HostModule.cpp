@@ -1,0 +1,94 @@
+//===- HostModule.cpp - GPU kernels, compiled for this CPU ----------------===//
+
+#include "HostModule.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+/// The driver API passes no size. After the magic number, bitcode is a run of
+/// blocks that each state their length, and the string table comes last.
+static StringRef measure(const char *bitcode) {
+  constexpr unsigned kStringTableBlock = 23;
+  const char *end = bitcode + 4;
+  for (unsigned id = 0; id != kStringTableBlock;) {
+    id = (support::endian::read32le(end) >> 2) & 0xFF;
+    end += 8 + size_t{4} * support::endian::read32le(end + 4);
+  }
+  return {bitcode, static_cast<size_t>(end - bitcode)};
+}
+
+/// Replaces `kernel` by a `ThreadFn` of the same name.
+static void wrapKernel(Function &kernel) {
+  IRBuilder<> builder(kernel.getContext());
+  Function *wrapper = Function::Create(
+      FunctionType::get(
+          builder.getVoidTy(),
+          {builder.getPtrTy(), builder.getInt32Ty(), builder.getInt32Ty()},
+          false),
+      Function::ExternalLinkage, "", kernel.getParent());
+  wrapper->takeName(&kernel);
+  builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", wrapper));
+  SmallVector<Value *> arguments;
+  for (Argument &parameter : kernel.args()) {
+    Value *slot = builder.CreateConstGEP1_32(
+        builder.getPtrTy(), wrapper->getArg(0), parameter.getArgNo());
+    arguments.push_back(builder.CreateAlignedLoad(
+        parameter.getType(), builder.CreateLoad(builder.getPtrTy(), slot),
+        Align(1)));
+  }
+  kernel.setCallingConv(CallingConv::C);
+  kernel.setAttributes({});
+  CallInst *call = builder.CreateCall(&kernel, arguments);
+  builder.CreateRetVoid();
+  InlineFunctionInfo info;
+  InlineFunction(*call, info);
+  kernel.eraseFromParent();
+
+  for (Instruction &instruction :
+       make_early_inc_range(instructions(*wrapper))) {
+    auto *read = dyn_cast<CallInst>(&instruction);
+    StringRef name = read ? read->getCalledOperand()->getName() : "";
+    if (name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
+      read->replaceAllUsesWith(wrapper->getArg(name == "ctaid.x" ? 1 : 2));
+      read->eraseFromParent();
+    }
+  }
+}
+
+Expected<std::unique_ptr<orc::LLJIT>> compileForHost(const char *bitcode) {
+  if (!StringRef(bitcode).starts_with("BC"))
+    return createStringError("the mock driver runs only kernels in bitcode");
+  auto context = std::make_unique<LLVMContext>();
+  auto module = parseBitcodeFile({measure(bitcode), "kernels"}, *context);
+  if (!module)
+    return module.takeError();
+  for (Function &function : make_early_inc_range(**module))
+    if (function.getCallingConv() == CallingConv::PTX_Kernel)
+      wrapKernel(function);
+  for (Function &function : **module)
+    if (function.getName().starts_with("llvm.nvvm.") && !function.use_empty())
+      return createStringError("the mock driver cannot run " +
+                               function.getName());
+
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
+  auto jit = orc::LLJITBuilder().create();
+  if (!jit)
+    return jit.takeError();
+  (*module)->setTargetTriple((*jit)->getTargetTriple());
+  (*module)->setDataLayout((*jit)->getDataLayout());
+  (*jit)->getMainJITDylib().addGenerator(cantFail(
+      orc::DynamicLibrarySearchGenerator::Load("libgcc_s.so.1", '\0')));
+  if (Error error =
+          (*jit)->addIRModule({std::move(*module), std::move(context)}))
+    return error;
+  return jit;
+}
