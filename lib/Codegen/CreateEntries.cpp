@@ -27,6 +27,22 @@ static SmallVector<Value> getReturned(func::FuncOp function, unsigned index) {
   return values;
 }
 
+/// The values that control flow may hand on as `value`.
+static SmallVector<Value> getPredecessors(Value value) {
+  Operation *owner = isa<OpResult>(value)
+                         ? value.getDefiningOp()
+                         : value.getParentBlock()->getParentOp();
+  auto branch = dyn_cast<RegionBranchOpInterface>(owner);
+  if (!branch ||
+      (isa<BlockArgument>(value) && !value.getParentBlock()->isEntryBlock()))
+    return getControlFlowPredecessors(value).value_or(SmallVector<Value>());
+  // Upstream's walk takes a loop's induction variable for a carried value.
+  RegionBranchInverseSuccessorMapping sources;
+  branch.getSuccessorInputOperandMapping(sources);
+  return llvm::map_to_vector(sources[value],
+                             [](OpOperand *source) { return source->get(); });
+}
+
 /// Follows a result back through casts, control flow and calls, to the values
 /// that it may be a plain copy of.
 static SmallVector<Value> findProducers(func::FuncOp function, unsigned index,
@@ -51,9 +67,8 @@ static SmallVector<Value> findProducers(func::FuncOp function, unsigned index,
               return call.getOperand(argument.getArgNumber());
             }));
     }
-    if (auto predecessors = getControlFlowPredecessors(value);
-        predecessors && !predecessors->empty())
-      return WalkContinuation::advanceTo(*predecessors);
+    if (auto predecessors = getPredecessors(value); !predecessors.empty())
+      return WalkContinuation::advanceTo(predecessors);
     producers.push_back(value);
     return WalkContinuation::skip();
   });
