@@ -10,8 +10,9 @@ from .conftest import BACKENDS
 from .reference import DIVISIBLE, INTEGERS, bits, floor_divide
 
 MATRIX = (None, None)
-# Divisors at a time: the arrays should stay in the cache.
-ROWS = 4
+DIVISORS_AT_A_TIME = 128
+# A larger result would outgrow its operands too much to be folded (F2).
+DIVISORS_IN_A_FOLD = 8
 
 
 def load_dividers(name, dtype, values):
@@ -19,8 +20,14 @@ def load_dividers(name, dtype, values):
     backend = BACKENDS[name]
     by_tensor = ir.division(dtype, MATRIX, MATRIX, "zero")
     by_column = ir.division(dtype, (None,), (None, 1), "zero")
+
+    def fold(divisors):
+        columns = divisors.reshape(-1, DIVISORS_IN_A_FOLD, 1)
+        outcomes = backend.run([(by_column, [values, b]) for b in columns])
+        return np.concatenate([results[0] for results in outcomes])
+
     if isinstance(backend, Folded):
-        return {name: lambda b: backend.run([(by_column, [values, b])])[0][0]}
+        return {name: fold}
     assert isinstance(backend, Compiled), f"{name} is too slow for this"
     executable = backend.compile(ir.module([by_tensor, by_column]))
     return {
@@ -48,7 +55,7 @@ def test_all_pairs(request, dtype):
     dividers = {}
     for name in request.config.getoption("backend") or ["cpu"]:
         dividers |= load_dividers(name, dtype, values)
-    for column in values[:0x8000].reshape(-1, ROWS, 1):
+    for column in values[:0x8000].reshape(-1, DIVISORS_AT_A_TIME, 1):
         for divisors, expected in divide_by_both_signs(values, column):
             case = Case(None, [values, divisors], expected)
             for name, divide in dividers.items():

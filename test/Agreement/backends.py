@@ -204,7 +204,7 @@ class Stock(Backend):
         pointers = np.array([slot.ctypes.data for slot in slots])
         entry.restype = ctypes.c_char_p
         if message := entry(ctypes.c_void_p(pointers.ctypes.data)):
-            return Failure(re.search(KINDS, message.decode())[0])
+            return parse_failure(message.decode())
 
         results, words = [], slots[0].tolist()
         for type in types:

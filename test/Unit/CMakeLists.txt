@@ -11,3 +11,10 @@ function(add_subfloor_unit_test name)
 endfunction()
 
 add_subfloor_unit_test(ScalarTest ScalarTest.cpp LINK SubfloorDialect)
+
+set(program ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/program.mlir)
+add_custom_command(OUTPUT program.o
+  COMMAND subfloor-compile ${program} --emit=obj -o program.o
+  DEPENDS subfloor-compile ${program})
+add_subfloor_unit_test(RuntimeTest RuntimeTest.cpp program.o
+  LINK SubfloorRuntime)
