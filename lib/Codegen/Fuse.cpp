@@ -110,6 +110,19 @@ static LogicalResult hoistBroadcast(exec::BroadcastOp op,
   return success();
 }
 
+/// Upstream has this only beside a pattern that casts a `tensor.empty` of
+/// constant size, which fusion would undo, for ever.
+static LogicalResult resolveEmptyDim(tensor::DimOp op,
+                                     PatternRewriter &rewriter) {
+  auto empty = op.getSource().getDefiningOp<tensor::EmptyOp>();
+  std::optional<int64_t> dim = op.getConstantIndex();
+  if (!empty || !dim || *dim < 0 || *dim >= empty.getType().getRank() ||
+      !empty.getType().isDynamicDim(*dim))
+    return failure();
+  rewriter.replaceOp(op, empty.getDynamicSize(*dim));
+  return success();
+}
+
 static void generalizeElementwiseOps(Operation *root) {
   IRRewriter rewriter(root->getContext());
   root->walk([&](linalg::LinalgOp op) {
@@ -133,7 +146,7 @@ struct FusePass : subfloor::impl::FusePassBase<FusePass> {
     patterns.add(hoistBroadcast);
     // A query of its shape would count as a second use of a producer.
     tensor::DimOp::getCanonicalizationPatterns(patterns, context);
-    tensor::EmptyOp::getCanonicalizationPatterns(patterns, context);
+    patterns.add(resolveEmptyDim);
     linalg::GenericOp::getCanonicalizationPatterns(patterns, context);
     context->getOrLoadDialect<exec::ExecDialect>()->getCanonicalizationPatterns(
         patterns);
