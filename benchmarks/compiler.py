@@ -23,20 +23,25 @@ _STAGES = {
 }
 
 
-def _run_measured(*command: str | Path) -> tuple[str, float, int]:
+def _run_measured(
+    *command: str | Path, limit: int = _STEP_LIMIT_SECONDS
+) -> tuple[str, float, int]:
     """A tool's output, its seconds, and its peak memory in bytes.
 
     GNU time starts the tool because a child of ours would inherit our peak.
     """
     start = time.perf_counter()
-    limit = ("timeout", str(_STEP_LIMIT_SECONDS))
-    output = tools.run(*limit, "time", "-f", "%M", *command)
+    output = tools.run("timeout", str(limit), "time", "-f", "%M", *command)
     return output, time.perf_counter() - start, 1024 * int(output.split()[-1])
 
 
 def _write_bytecode(path: Path, text: str) -> None:
     """Keeps the parsing of text out of the measurements."""
-    tools.run("subfloor-opt", "--emit-bytecode", "-o", path, stdin=text)
+    # A file, because a pipe is slow at gigabytes.
+    source = path.with_suffix(".mlir")
+    source.write_text(text)
+    tools.run("subfloor-opt", source, "--emit-bytecode", "-o", path)
+    source.unlink()
 
 
 def _write_fold(work: Work, op: str, sizes: list[int]) -> str:
@@ -188,11 +193,15 @@ def _measure_step(step: Step, before: Step | None, *command: str | Path) -> None
     if before and before.error:
         step.error = "not tried, as the smaller program failed"
         return
+    # Well past the target there is no point in waiting.
+    limit = _STEP_LIMIT_SECONDS
+    if before:
+        limit = min(limit, max(10, round(15 * before.seconds)))
     try:
-        _, step.seconds, step.peak_bytes = _run_measured(*command)
+        _, step.seconds, step.peak_bytes = _run_measured(*command, limit=limit)
     except RuntimeError as error:
         timed_out = str(error).startswith("exit status 124")
-        step.error = f"over {_STEP_LIMIT_SECONDS} s" if timed_out else str(error)
+        step.error = f"stopped after {limit} s" if timed_out else str(error)
         return
     if before:
         step.time_growth = step.seconds / before.seconds

@@ -79,7 +79,9 @@ def _judge_in_cache(results: Results) -> Iterator[Verdict]:
         _judge(f"{what}: each dtype", _speedups(rows), 3),
     ):
         if verdict.figure and not results.has_avx512:
-            verdict.status = "not measurable on this host; the figure is without AVX-512"
+            verdict.status = (
+                "not measurable on this host; the figure is without AVX-512"
+            )
         yield verdict
     yield _judge(
         "Scalar, row or column in cache: of 2x the fastest peer, or 80% of the roof",
