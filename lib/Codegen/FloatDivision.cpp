@@ -45,15 +45,16 @@ Expr subfloor::emitFloatDivision(Expr a, Expr b) {
 
   // From here on, this is Python's definition.
   Expr quotient = (a - remainder) / b;
-  Expr signsDiffer = (a < 0) ^ (b < 0);
-  quotient = ((rest != 0) & signsDiffer).select(quotient - 1, quotient);
+  Expr mustStepDown = rest.apply<math::CopySignOp>(rounded) < 0;
+  quotient = mustStepDown.select(quotient - 1, quotient);
   Expr result = floor(quotient);
   result = (quotient - result > 0.5).select(result + 1, result);
   result = result.apply<math::CopySignOp>(rounded);
 
-  // With a huge quotient, the remainder is lost in each rounding above.
-  Expr isHuge = (ratio >= getPrecisionLimit(a, 2)) & (dividend < INFINITY);
-  return (isHuge | (b == 0)).select(rounded, result);
+  // With a huge quotient, the remainder is lost in each rounding above. An
+  // infinite dividend makes this a NaN, and so keeps its NaN.
+  Expr isHuge = a.apply<math::FmaOp>(0, ratio) >= getPrecisionLimit(a, 2);
+  return (b == 0).select(rounded, isHuge.select(rounded, result));
 }
 
 Expr subfloor::emitFastFloatDivision(Expr a, Expr b, Expr estimate) {

@@ -12,6 +12,8 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace subfloor;
 
@@ -66,59 +68,70 @@ Expr subfloor::emitPlainDivision(Expr a, Expr b, Division division) {
 // Vectors on a CPU
 //===----------------------------------------------------------------------===//
 
-/// A quotient that is no integer is at least 1 / |b| away from one. With twice
-/// the bits of the operands, rounding cannot bridge that.
+/// For 8 and 16 bits. A quotient that is no integer is at least 1 / |b| away
+/// from one, and rounding to float32 cannot bridge that.
 static Expr divideAsFloats(Expr a, Expr b, bool isSigned) {
-  ImplicitLocOpBuilder &builder = a.getBuilder();
-  bool isWide = a.getWidth() == 32;
-  Type type = isWide ? builder.getF64Type() : builder.getF32Type();
   auto convert = [&](Expr x) {
-    if (isWide)
-      return x.toFloat(type, isSigned);
-    return x.resize(32, isSigned).toFloat(type, /*isSigned=*/true);
+    return x.resize(32, isSigned)
+        .toFloat(x.getBuilder().getF32Type(), /*isSigned=*/true);
   };
   Expr dividend = convert(a);
   Expr quotient = (dividend / convert(b)).apply<math::FloorOp>();
-  return (quotient + (isWide ? kRoundFloat64 : kRoundFloat32))
-      .getBits()
-      .resize(a.getWidth());
+  return (quotient + kRoundFloat32).getBits().resize(a.getWidth());
 }
 
-/// Two float64 that add up to a 64-bit integer exactly: the first a multiple of
-/// 2^32, and the second below that.
-static std::pair<Expr, Expr> splitIntoFloats(Expr x, bool isSigned) {
-  Type f64 = x.getBuilder().getF64Type();
-  double highBias = isSigned ? 0x1p84 + 0x1p63 : 0x1p84;
-  Expr high = (x >> 32) ^ llvm::bit_cast<int64_t>(highBias);
-  Expr low = (x & 0xFFFFFFFF) | llvm::bit_cast<int64_t>(0x1p52);
-  return {high.asFloat(f64) - highBias, low.asFloat(f64) - 0x1p52};
-}
+/// For 32 and 64 bits, with floats of the same width. Estimates the quotient in
+/// two halves, to within little more than 0.5, and lets the sign of the integer
+/// remainder settle it.
+static Expr divideInHalves(Expr a, Expr b, bool isSigned) {
+  ImplicitLocOpBuilder &builder = a.getBuilder();
+  unsigned half = a.getWidth() / 2;
+  Type type = half == 32 ? builder.getF64Type() : builder.getF32Type();
+  double round = half == 32 ? kRoundFloat64 : kRoundFloat32;
+  double scale = std::ldexp(1, static_cast<int>(half));
+  auto getBits = [&](double constant) -> int64_t {
+    return half == 32 ? llvm::bit_cast<int64_t>(constant)
+                      : llvm::bit_cast<int32_t>(static_cast<float>(constant));
+  };
 
-/// Estimates the quotient in two halves, to within little more than a half, and
-/// lets the sign of the integer remainder settle it.
-static Expr divide64(Expr a, Expr b, bool isSigned) {
-  constexpr double kRoundHigh = kRoundFloat64 * 0x1p32;
-  auto [aHigh, aLow] = splitIntoFloats(a, isSigned);
-  auto [bHigh, bLow] = splitIntoFloats(b, isSigned);
-  Expr divisor = bHigh + bLow;
+  // The halves of an integer as exact floats, each plus a bias.
+  double lowBias = round / 1.5;
+  double highBias = (lowBias + (isSigned ? scale / 2 : 0)) * scale;
+  int64_t lowMask = (int64_t{1} << half) - 1;
+  auto getHigh = [&](Expr x) {
+    return ((x >> half) ^ getBits(highBias)).asFloat(type);
+  };
+  auto getLow = [&](Expr x) {
+    return ((x & lowMask) | getBits(lowBias)).asFloat(type);
+  };
+  // Of all the conversions, only this one is an instruction on every CPU.
+  Expr divisor = isSigned && half == 16 ? b.toFloat(type, isSigned) : [&] {
+    Expr high = getHigh(b) - (highBias + lowBias);
+    return high + getLow(b);
+  }();
   Expr reciprocal = divisor.like(1) / divisor;
 
-  // Unless this half is zero the divisor is below 2^34, so `rest` is exact but
-  // for its last rounding.
-  Expr high = aHigh.apply<math::FmaOp>(reciprocal, kRoundHigh);
-  Expr rest =
-      (high.like(kRoundHigh) - high).apply<math::FmaOp>(divisor, aHigh) + aLow;
-  Expr low = rest.apply<math::FmaOp>(reciprocal, kRoundFloat64);
-  Expr guess = (high.getBits() << 32) +
-               (low.getBits() - llvm::bit_cast<int64_t>(kRoundFloat64));
+  // The offset cancels the bits of `round` when the halves are joined.
+  double roundHigh =
+      (round + static_cast<double>((-getBits(round) >> half) & lowMask)) *
+      scale;
+  Expr aHigh = getHigh(a) - highBias;
+  Expr high = aHigh.apply<math::FmaOp>(reciprocal, roundHigh);
+  // Unless the high half of the quotient is zero the divisor is small, and so
+  // exact. Either way `rest` is rounded just once.
+  Expr rest = (high.like(roundHigh) - high).apply<math::FmaOp>(divisor, aHigh);
+  rest = rest + (getLow(a) - lowBias);
+  Expr low = rest.apply<math::FmaOp>(reciprocal, round);
+  Expr guess = (high.getBits() << half) + low.getBits();
 
   Expr remainder = a - guess * b;
   if (isSigned) {
     Expr sign = getSignMask(b);
-    return guess - (((remainder ^ sign) - sign) >> 63);
+    return guess +
+           ((remainder ^ sign) < sign).resize(2 * half, /*isSigned=*/true);
   }
-  // With a divisor near 2^64, the remainder of a guess of 1 can overflow.
-  return a.isBelow(b).select(a.like(0), guess - (remainder >> 63));
+  // With a huge divisor, the remainder of a guess of 1 can overflow.
+  return a.isBelow(b).select(a.like(0), guess - (remainder >> (2 * half - 1)));
 }
 
 Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division) {
@@ -126,8 +139,8 @@ Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division) {
     return inWorkingPrecision(a, b, [](Expr x, Expr y) {
       return emitFastFloatDivision(x, y, x / y);
     });
-  return applyZeroRule(a.getWidth() == 64
-                           ? divide64(a, b, division.isSigned)
+  return applyZeroRule(a.getWidth() > 16
+                           ? divideInHalves(a, b, division.isSigned)
                            : divideAsFloats(a, b, division.isSigned),
                        b, division);
 }

@@ -25,11 +25,13 @@ using namespace mlir;
 using namespace subfloor;
 using runtime::OperandKind;
 
-/// Two registers of the narrowest operand hide the latency of a division, if
-/// the widest operand then leaves enough registers free.
+/// A register of the narrowest operand, if the widest then leaves enough
+/// registers free. More lanes would only take longer to compile.
 static unsigned chooseLanes(const KernelSource &source, unsigned vectorBytes) {
+  constexpr unsigned kFewestLanes = 8;
   auto [narrowest, widest] = source.getElementSizes();
-  return std::min(2 * vectorBytes / narrowest, 4 * vectorBytes / widest);
+  return std::max(kFewestLanes,
+                  std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
 }
 
 namespace {
@@ -90,7 +92,9 @@ Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
   for (auto [i, mask] : llvm::enumerate(masks)) {
     if (!isa<VectorType>(mask.getType()))
       continue;
-    // A comparison gives a mask as wide as its operands; keep it that way.
+    // A comparison gives a mask as wide as its operands. It stays that way only
+    // if the back end sees it extended in the same block.
+    body.setInsertionPointAfterValue(mask);
     Expr wide = Expr(body, mask)
                     .resize(8 * getElementBytes(checks[i].getType()),
                             /*isSigned=*/true);
@@ -99,9 +103,10 @@ Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
         rewriter, Value(Expr(outer, wide).like(0)),
         /*replaceInitOperandUsesInLoop=*/false,
         [&](OpBuilder &, Location, ArrayRef<BlockArgument> seen) {
+          body.setInsertionPointAfterValue(wide);
           return SmallVector<Value>{wide | Expr(body, seen.front())};
         }));
-    body.setInsertionPoint(loop.getBody()->getTerminator());
+
     carried.push_back(i);
   }
 
