@@ -90,6 +90,8 @@ def from_c(work: Work) -> Iterator[Call]:
             tensor.strides[: array.ndim] = [s // array.itemsize for s in array.strides]
         return tensors
 
+    if work.case.fresh:
+        return
     entry = _compile_ahead_of_time(write_subfloor(work.case))
     tensors = describe(*work.operands.values()), describe(work.out)
 
