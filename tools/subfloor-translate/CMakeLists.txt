@@ -1,1 +1,2 @@
-add_subfloor_tool(subfloor-translate subfloor-translate.cpp LINK SubfloorImport)
+add_subfloor_tool(subfloor-translate subfloor-translate.cpp
+  LINK SubfloorImport SubfloorTools)

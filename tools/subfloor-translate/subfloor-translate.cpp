@@ -1,11 +1,12 @@
 //===- subfloor-translate.cpp - Turns a Paddle program into MLIR ----------===//
 
 #include "subfloor/Import/Paddle.h"
+#include "subfloor/Tools/CommandLine.h"
+#include "subfloor/Tools/OutputFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace subfloor;
@@ -72,10 +73,11 @@ static Error translate(const TranslateFlags &flags) {
     return program.takeError();
   if (flags.summary)
     errs() << program->summary;
-  return writeToOutput(flags.output, [&](raw_ostream &os) {
-    os << program->text;
-    return Error::success();
-  });
+  OutputFiles outputs;
+  if (Error error = outputs.add(flags.output,
+                                [&](raw_ostream &os) { os << program->text; }))
+    return error;
+  return outputs.commit();
 }
 
 int main(int argc, char **argv) {
@@ -83,9 +85,5 @@ int main(int argc, char **argv) {
   TranslateFlags flags;
   cl::HideUnrelatedOptions(flags.category);
   cl::ParseCommandLineOptions(argc, argv, "Turns a Paddle program into MLIR\n");
-  if (Error error = translate(flags)) {
-    WithColor::error() << toString(std::move(error)) << '\n';
-    return 1;
-  }
-  return 0;
+  return reportAndGetExitStatus(translate(flags));
 }

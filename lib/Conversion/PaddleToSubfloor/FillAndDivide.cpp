@@ -143,7 +143,7 @@ static FailureOr<Value> createEmpty(OpConverter &c,
 static FailureOr<Value> convertFill(OpConverter &c) {
   FailureOr<Extents> extents = getStatedExtents(c, /*position=*/0);
   return createFill(c, c.findInput({"ValueTensor"}), extents,
-                    c.getDType("dtype"));
+                    c.getDType("dtype", c.getMainResult()));
 }
 
 static FailureOr<Value> convertFullWithTensor(OpConverter &c) {

@@ -86,7 +86,7 @@ static FailureOr<Value> convertAssignValue(OpConverter &c) {
   for (StringRef name : {"int32_values", "int64_values", "values"})
     if (auto list = c.findAttr<ArrayAttr>(name); list && !list.empty())
       values = list;
-  return createLiteral(c, values, *shape);
+  return createLiteral(c, values, shape);
 }
 
 static FailureOr<Value> convertAssign(OpConverter &c) {
