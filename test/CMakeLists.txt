@@ -12,3 +12,4 @@ add_custom_target(check-subfloor
 
 add_subdirectory(Unit)
 add_subdirectory(MockDriver)
+add_subdirectory(Import/Paddle)
