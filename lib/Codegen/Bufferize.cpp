@@ -21,11 +21,14 @@ using namespace subfloor;
 /// Undoes the merging of equal `tensor.empty` ops. Bufferization would compare
 /// all their writers with each other, only to separate them again.
 static void separateDestinations(ModuleOp module) {
-  module.walk([](tensor::EmptyOp op) {
+  // The walk must be over before there are copies, or it would copy those too.
+  SmallVector<tensor::EmptyOp> originals;
+  module.walk([&](tensor::EmptyOp op) { originals.push_back(op); });
+  for (tensor::EmptyOp op : originals) {
     for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
       use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
     op.erase();
-  });
+  }
 }
 
 /// The last op in its own block that uses `alloc`, or null if the buffer may
