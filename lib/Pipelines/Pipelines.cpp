@@ -46,6 +46,9 @@ static void addExpansionStage(OpPassManager &pm) {
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createConvertComplexToStandardPass());
+  // Once before emulation, which would round an integer to bfloat16 twice (V3),
+  // and once for the conversions that emulation adds.
+  pm.addPass(createExpandScalarOpsPass());
   pm.addPass(math::createMathExtendToSupportedTypes());
   pm.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   pm.addPass(createExpandScalarOpsPass());
