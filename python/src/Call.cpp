@@ -2,6 +2,10 @@
 
 #include "Call.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
+#include <unistd.h>
+
 using namespace subfloor;
 using namespace subfloor::python;
 
@@ -48,16 +52,30 @@ void python::throwError(SubfloorStatus status, std::string_view message) {
   throw nb::python_error();
 }
 
+void python::runWithoutGil(llvm::function_ref<void()> work) {
+  PyThreadState *thread = PyEval_SaveThread();
+  llvm::scope_exit restore([&] {
+    try {
+      PyEval_RestoreThread(thread);
+    } catch (...) {
+      // At exit Python ends a daemon thread by unwinding it, which would touch
+      // Python objects without the GIL. Like Python 3.14, let it sleep instead.
+      while (true)
+        pause();
+    }
+  });
+  work();
+}
+
 void python::run(const Queue *queue,
                  llvm::function_ref<SubfloorStatus(SubfloorContext *)> work,
                  bool isBrief) {
   SubfloorContext context = makeContext(queue);
-  // Not a scope guard: a daemon thread that asks for the GIL at exit is
-  // unwound, which would abort the process from within a destructor.
-  PyThreadState *thread = isBrief ? nullptr : PyEval_SaveThread();
-  SubfloorStatus status = work(&context);
-  if (thread)
-    PyEval_RestoreThread(thread);
+  SubfloorStatus status = SUBFLOOR_OK;
+  if (isBrief)
+    status = work(&context);
+  else
+    runWithoutGil([&] { status = work(&context); });
   if (status != SUBFLOOR_OK)
     throwError(status, context.error);
 }

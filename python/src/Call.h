@@ -33,6 +33,8 @@ inline nb::object decode(std::string_view text) {
 /// Throws the Python exception that goes with a status other than success.
 [[noreturn]] void throwError(SubfloorStatus status, std::string_view message);
 
+void runWithoutGil(llvm::function_ref<void()> work);
+
 /// Runs `work` in a new context, without the GIL unless it `isBrief`, and
 /// throws if it fails.
 void run(const Queue *queue,

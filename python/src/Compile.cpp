@@ -18,18 +18,21 @@ using namespace subfloor;
 using namespace subfloor::python;
 using namespace nb::literals;
 
-/// Shared by the threads that compile, and exclusive during a `fork`.
-static std::shared_mutex forkMutex;
+/// Shared by the threads that compile, so that `fork` and exit can wait for
+/// them.
+static std::shared_mutex compilerMutex;
 
 void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
-  PyThreadState *thread = PyEval_SaveThread();
-  forkMutex.lock_shared();
-  llvm::Error error = work();
-  forkMutex.unlock_shared();
-  PyEval_RestoreThread(thread);
-  if (error)
-    throw CompileError(
-        llvm::StringRef(toString(std::move(error))).rtrim().str());
+  std::optional<std::string> failure;
+  // Taken under the GIL, so that nothing starts once the interpreter has ended.
+  std::shared_lock lock(compilerMutex);
+  runWithoutGil([&] {
+    std::shared_lock held = std::move(lock);
+    if (llvm::Error error = work())
+      failure = toString(std::move(error));
+  });
+  if (failure)
+    throw CompileError(llvm::StringRef(*failure).rtrim().str());
 }
 
 namespace {
@@ -143,8 +146,9 @@ static nb::list getDTypes(llvm::ArrayRef<TensorSignature> tensors) {
 
 void python::bindCompile(nb::module_ &module) {
   // The child has another thread ID, so it cannot unlock, only start afresh.
-  pthread_atfork([] { forkMutex.lock(); }, [] { forkMutex.unlock(); },
-                 [] { new (&forkMutex) std::shared_mutex; });
+  pthread_atfork([] { compilerMutex.lock(); }, [] { compilerMutex.unlock(); },
+                 [] { new (&compilerMutex) std::shared_mutex; });
+  Py_AtExit([] { std::lock_guard wait(compilerMutex); });
 
   static nb::handle errorType =
       check(PyErr_NewExceptionWithDoc(

@@ -13,8 +13,9 @@ struct CompileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs `work` without the GIL, and holds off `fork` meanwhile, so that no
-/// child inherits a lock of LLVM's. A failure is thrown as a CompileError.
+/// Runs `work` without the GIL, and meanwhile holds off `fork`, whose child
+/// would inherit LLVM's locks, and exit, which destroys its globals. A failure
+/// is thrown as a CompileError.
 void runCompiler(llvm::function_ref<llvm::Error()> work);
 
 inline llvm::MemoryBufferRef getBuffer(const nb::bytes &source,

@@ -67,7 +67,7 @@ def test_large_arrays(rng):
         assert_same(subfloor.floor_divide(x, y), numpy_divide(x, y))
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_result_keeps_the_memory_order(rng, order):
     a = sample(rng, (4, 5, 6), "int32").transpose(order)
     for b in [a, 3, a[:1], a[:, :1], a[0, 0], np.ascontiguousarray(a)]:
