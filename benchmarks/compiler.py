@@ -3,13 +3,14 @@
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from . import tools
-from .cases import CONSTANT, INTEGERS, Array, Case, Work, have_same_bits
+from .cases import CONSTANT, INTEGERS, Case, Work, have_same_bits
 from .programs import get_element_type, write_function
 from .results import Row, Step
 from .runner import start_process
@@ -104,7 +105,7 @@ def _call_once(library: str, case: Case) -> tuple[float, bool]:
     """Importing is not timed, and neither is the start of JAX's back end."""
     work = Work.create(case, threads=1)
     operands = list(work.operands.values())
-    divide: Callable[..., Array]
+    divide: Any
     if library == "jax":
         import jax
 

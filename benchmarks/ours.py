@@ -38,7 +38,7 @@ class _Tensor(ctypes.Structure):
 
 
 @functools.cache
-def _compile(text: str, **options: str) -> Any:
+def _compile(text: str, **options: Any) -> Any:
     import subfloor
 
     return subfloor.compile(text, **options)
@@ -52,10 +52,11 @@ def from_python_api(work: Work, cpu: str | None = None) -> Iterator[Call]:
     named, out = (work.operands, work.out) if on_cpu else to_torch(work)
     operands = list(named.values())
     keywords = {} if case.fresh else {"out": out}
+    divide: Any = subfloor.floor_divide
     if case.formula == "a // b" and not case.dynamic_ones and not cpu:
-        function = partial(subfloor.floor_divide, *operands, **keywords)
+        function = partial(divide, *operands, **keywords)
     elif case.formula == BY_CONSTANT and case.fresh:
-        function = partial(subfloor.floor_divide, *operands, CONSTANT)
+        function = partial(divide, *operands, CONSTANT)
     elif case.formula == FILL and case.fresh:
         function = partial(subfloor.full, case.shape, CONSTANT, work.out.dtype)
     else:
