@@ -43,7 +43,10 @@ target_compile_definitions(SubfloorPython PRIVATE
 target_link_libraries(SubfloorPython PRIVATE
   Python::NumPy SubfloorCompiler SubfloorImport SubfloorRuntime)
 # Our LLVM must not meet those of JAX, Numba and Triton in the same process.
-target_link_options(SubfloorPython PRIVATE LINKER:--exclude-libs,ALL)
+file(CONFIGURE OUTPUT exports.map
+  CONTENT "{ global: PyInit__subfloor; local: *; };\n")
+target_link_options(SubfloorPython PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB files CONFIGURE_DEPENDS

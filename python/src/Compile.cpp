@@ -60,12 +60,16 @@ struct Loaded {
 /// Up to here, giving up the GIL and winning it back costs more than the work.
 static constexpr int64_t kMaxBriefSize = 4096;
 
+/// Tests change it, as the mock driver cannot run PTX.
+static std::string kernelFormat = CompileOptions().deviceFormat;
+
 void Kernel::run(llvm::function_ref<std::string()> getSource,
                  const Queue *queue, const SubfloorTensor *arguments,
                  SubfloorTensor &result, int64_t size) {
   if (!entry) {
     CompileOptions options;
     options.target = queue ? Target::CUDA : Target::CPU;
+    options.deviceFormat = kernelFormat;
     std::string source = getSource();
     auto loaded = std::make_unique<Loaded>(
         llvm::MemoryBufferRef(source, "<subfloor>"), options);
@@ -165,6 +169,10 @@ void python::bindCompile(nb::module_ &module) {
           PyErr_SetObject(errorType.ptr(), decode(error.what()).ptr());
         }
       });
+
+  module.def(
+      "set_kernel_format",
+      [](const std::string &format) { kernelFormat = format; }, "format"_a);
 
   using Function = Executable::Function;
   nb::class_<Function>(module, "Function")
