@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy._core._multiarray_umath import __cpu_features__ as features
 
-from .backends import AArch64, Bound, Compiled, Folded, Stock
+from .backends import AArch64, Bound, Compiled, Folded, MockCuda, Stock
 
 X86_LEVELS = {"x86-64": "SSE2", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
 BACKENDS = {
@@ -13,9 +13,10 @@ BACKENDS = {
     **{level: Compiled(cpu=level) for level in X86_LEVELS},
     "aarch64": AArch64(),
     "cuda": Compiled(target="cuda"),
+    "mock-cuda": MockCuda(),
 }
 LEVELS_HERE = [name for name, feature in X86_LEVELS.items() if features.get(feature)]
-DEFAULT = ["folded", "bound", "stock", "cpu", *LEVELS_HERE]
+DEFAULT = ["folded", "bound", "stock", "cpu", *LEVELS_HERE, "mock-cuda"]
 
 
 def pytest_addoption(parser):
@@ -30,6 +31,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if {"cuda", "mock-cuda"} <= set(config.getoption("backend") or []):
+        raise pytest.UsageError("a process can load only one CUDA driver")
     config.addinivalue_line("markers", "never_on(*backends): they cannot run it")
     config.addinivalue_line("markers", "on_request(*backends): they would add little")
 
