@@ -253,6 +253,6 @@ void runtime::subfloorRtUnmap(Frame *frame, const char *location,
   });
 }
 
-__attribute__((weak)) _Float16 runtime::__truncsfbf2(float value) {
-  return __builtin_bit_cast(_Float16, roundToBFloat16(value));
+__attribute__((weak)) float runtime::__truncsfbf2(float value) {
+  return __builtin_bit_cast(float, uint32_t{roundToBFloat16(value)});
 }

@@ -133,9 +133,10 @@ void *subfloorRtMapToHost(Frame *frame, const char *location,
 void subfloorRtUnmap(Frame *frame, const char *location, int64_t wasWritten);
 
 /// LLVM's back ends call this to move a bfloat16, and libgcc before 13 lacks it.
-/// The result holds the bits, in the register that a bfloat16 would be in.
+/// The bits are the low half of the result: a float is returned in the same
+/// register as a bfloat16, and not every compiler has a 16-bit float type.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-_Float16 __truncsfbf2(float value);
+float __truncsfbf2(float value);
 }
 
 } // namespace subfloor::runtime
