@@ -80,6 +80,12 @@ static RankedTensorType getAsTensor(Type type) {
   return tensor ? tensor : RankedTensorType::get({}, type);
 }
 
+static bool isIdentifier(StringRef text) {
+  return !text.empty() && !llvm::isDigit(text.front()) &&
+         llvm::all_of(text,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
 namespace {
 
 struct CreateEntriesPass
@@ -87,9 +93,20 @@ struct CreateEntriesPass
   using CreateEntriesPassBase::CreateEntriesPassBase;
 
   void runOnOperation() override {
+    if (!isIdentifier(symbolPrefix)) {
+      emitError(getOperation().getLoc())
+          << "the symbol prefix '" << symbolPrefix.getValue()
+          << "' is not a C identifier";
+      return signalPassFailure();
+    }
     SymbolTable symbols(getOperation());
-    for (auto function :
-         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+    // Names that are kept go first, so that @a.b never takes @a_b's symbol.
+    SmallVector<func::FuncOp> functions, respelled;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      (isIdentifier("_" + function.getName().str()) ? functions : respelled)
+          .push_back(function);
+    functions.append(respelled);
+    for (func::FuncOp function : functions) {
       if (!function.isPublic() || function.isExternal())
         continue;
       FailureOr<FunctionSignature> signature = getSignature(function, symbols);
