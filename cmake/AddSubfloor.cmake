@@ -23,6 +23,7 @@ function(add_subfloor_library name)
   endif()
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   subfloor_link_upstream(${name} MLIR ${ARG_MLIR} LLVM ${ARG_LLVM})
+  set_property(GLOBAL APPEND PROPERTY SUBFLOOR_LIBRARIES ${name})
 endfunction()
 
 # add_subfloor_tool(name sources... [LINK ...] [MLIR ...] [LLVM ...])

@@ -1,3 +1,4 @@
+add_subdirectory(CAPI)
 add_subdirectory(Codegen)
 add_subdirectory(Compiler)
 add_subdirectory(Conversion/PaddleToSubfloor)

@@ -10,6 +10,7 @@ add_custom_target(check-subfloor
   DEPENDS ${tools}
   USES_TERMINAL)
 
+add_subdirectory(CAPI)
 add_subdirectory(Unit)
 add_subdirectory(MockDriver)
 add_subdirectory(Import/Paddle)

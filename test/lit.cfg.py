@@ -19,3 +19,9 @@ config.substitutions += [
     ("%build_dir", config.build_dir),
     ("%root_dir", config.source_dir),
 ]
+
+if config.has_plugin:
+    config.available_features.add("plugin")
+# Programs built without the sanitizers cannot load or link our libraries.
+if "-fsanitize" in config.cxx_flags:
+    config.available_features.add("sanitizers")

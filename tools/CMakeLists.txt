@@ -1,4 +1,6 @@
 add_subdirectory(subfloor-compile)
+add_subdirectory(subfloor-lsp-server)
 add_subdirectory(subfloor-opt)
+add_subdirectory(subfloor-plugin)
 add_subdirectory(subfloor-run)
 add_subdirectory(subfloor-translate)

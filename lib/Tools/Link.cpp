@@ -75,11 +75,12 @@ subfloor::linkSharedLibrary(StringRef object, StringRef runtimeArchive) {
         return Error::success();
       }))
     return error;
-  // The whole archive, because callers need its functions too.
+  // The whole archive, because callers need its functions too. The library
+  // stays loaded, because the runtime's threads never end.
   if (Error error =
           runCompiler({"-shared", "-o", output, input, "-Wl,--whole-archive",
                        runtimeArchive, "-Wl,--no-whole-archive,--gc-sections",
-                       "-Wl,--no-undefined", "-pthread", "-ldl"}))
+                       "-Wl,--no-undefined,-z,nodelete", "-pthread", "-ldl"}))
     return error;
   auto library = MemoryBuffer::getFile(output);
   if (!library)
