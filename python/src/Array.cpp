@@ -268,6 +268,14 @@ void python::bindArrays(nb::module_ &module) {
       .def_prop_ro("device", getDeviceName)
       .def("numpy", toNumPy,
            "The elements as a NumPy array, copied only from a device.")
+      .def("__array__",
+           [](nb::pointer_and_handle<Array> self, const nb::args &arguments,
+              const nb::kwargs &options) {
+             if (self.p->tensor.place == SUBFLOOR_GPU)
+               throw nb::type_error(
+                   "the array is on a device; numpy() copies it");
+             return toNumPy(self.h).attr("__array__")(*arguments, **options);
+           })
       .def("__dlpack__", exportCapsule, "stream"_a = nb::none(), "options"_a)
       .def("__dlpack_device__", getDLPackDevice)
       .def("__repr__", [](const Array &array) {

@@ -140,7 +140,7 @@ static nb::object zeros(nb::handle shape, nb::handle dtypeLike) {
 }
 
 void python::bindFill(nb::module_ &module) {
-  module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a, "pinned"_a,
-             "in_numpy"_a, "queue"_a.none());
-  module.def("zeros", zeros, "shape"_a, "dtype"_a);
+  module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
+             "pinned"_a, "in_numpy"_a, "queue"_a.none());
+  module.def("zeros", zeros, "shape"_a, "dtype"_a.none());
 }

@@ -36,6 +36,8 @@ std::optional<SubfloorDType> python::findDType(PyArray_Descr *descr) {
 }
 
 SubfloorDType python::getDType(nb::handle dtypeLike) {
+  if (dtypeLike.is_none())
+    throw nb::type_error("a dtype is required");
   PyArray_Descr *descr = nullptr;
   if (!PyArray_DescrConverter(dtypeLike.ptr(), &descr))
     throw nb::python_error();

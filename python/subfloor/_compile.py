@@ -92,7 +92,7 @@ class Function:
 
         views = [
             _convert_number(x, dtype)
-            if is_python_number(x)
+            if is_python_number(x) or isinstance(x, bool)
             else get_library(x).view(x, queue)
             for x, dtype in zip(arguments, self._argument_dtypes, strict=True)
         ]

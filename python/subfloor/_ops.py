@@ -109,6 +109,10 @@ def empty(shape: Shape, dtype: Any, device: Any = "cpu", uninit: bool = False) -
 def _get_only_element(value: Any) -> Any:
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes | bytearray):
+        raise TypeError(
+            "cannot fill with bytes, which may be text or data; decode them"
+        )
     library = get_library(value)
     device = library.get_device(value)
     view = library.view(value, None if device is None else library.get_queue(device))

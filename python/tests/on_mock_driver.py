@@ -70,6 +70,8 @@ def test_refusals():
         subfloor.floor_divide(array, np.ones(3, np.int32))
     with pytest.raises(ValueError, match="compiled for the CPU"):
         subfloor.compile(DIVIDE).main(array, array)
+    with pytest.raises(TypeError, match="on a device"):
+        np.asarray(array)
     with pytest.raises(MemoryError):
         subfloor.empty(2**40, "int8", "cuda")
     with pytest.raises(RuntimeError, match="GPU"):

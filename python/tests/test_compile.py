@@ -166,7 +166,7 @@ def test_import_paddle(suffix):
 def test_pickles(divide, several):
     a = np.array([-7, 9], np.int32)
     assert pickle.loads(pickle.dumps(divide))(a, a // 4).tolist() == [3, 4]
-    assert pickle.loads(pickle.dumps(several)).pair(1, 2)[0].tolist() == [2]
+    assert pickle.loads(pickle.dumps(several)).pair(1, True)[0].tolist() == [1]
     assert pickle.loads(pickle.dumps(subfloor.floor_divide)) is subfloor.floor_divide
     error = pickle.loads(pickle.dumps(subfloor.CompileError("text")))
     assert type(error) is subfloor.CompileError

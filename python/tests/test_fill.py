@@ -53,6 +53,8 @@ def test_values(value, dtype, expected):
         ((3, "12x", "int32"), ValueError),
         ((3, [1, 2], "int32"), ValueError),
         ((3, None, "int32"), TypeError),
+        ((3, b"1", "int32"), TypeError),
+        ((3, 1, None), TypeError),
         ((3, [None], "int32"), TypeError),
         ((3, np.ma.masked, "float64"), TypeError),
         ((3, 1, "U3"), TypeError),

@@ -49,6 +49,7 @@ def test_dlpack(rng, lender):
     quotient = subfloor.floor_divide(lender(a), 7)
     assert repr(quotient) == "subfloor.Array(shape=(4, 5), dtype=int32, device='cpu')"
     assert_same(np.from_dlpack(quotient), a // 7)
+    assert_same(np.asarray(quotient), a // 7)
     assert np.shares_memory(quotient.numpy(), np.from_dlpack(quotient))
     assert_same(subfloor.floor_divide(quotient, a).numpy(), a // 7 // a)
     assert subfloor.floor_divide(lender(a[:0]), 7).numpy().shape == (0, 5)
