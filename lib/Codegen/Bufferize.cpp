@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Codegen/Passes.h"
@@ -78,8 +80,34 @@ static bool freeLocalBuffers(ModuleOp module) {
   return anyEscapes;
 }
 
-static OpPassManager buildBufferization() {
+/// Whether `function` is better off with a new buffer for every write. The
+/// analysis that avoids copies is quadratic in the uses of a tensor, and a long
+/// run of elementwise ops has next to no copies to avoid.
+static bool shouldSkipAnalysis(FunctionOpInterface function) {
+  constexpr int64_t kOverwritesPerUpdate = 64;
+  bufferization::BufferizationOptions options;
+  bufferization::AnalysisState state(options);
+  int64_t balance = -kOverwritesPerUpdate;
+  WalkResult result =
+      function.walk([&](bufferization::BufferizableOpInterface op) {
+        for (OpOperand &operand : op->getOpOperands()) {
+          if (!isa<TensorType>(operand.get().getType()))
+            continue;
+          if (isa<CallOpInterface, LoopLikeOpInterface>(op.getOperation()))
+            return WalkResult::interrupt();
+          if (op.bufferizesToMemoryWrite(operand, state))
+            balance += op.bufferizesToMemoryRead(operand, state)
+                           ? -kOverwritesPerUpdate
+                           : 1;
+        }
+        return WalkResult::advance();
+      });
+  return !result.wasInterrupted() && balance > 0;
+}
+
+static OpPassManager buildBufferization(ArrayRef<std::string> unanalyzed = {}) {
   bufferization::OneShotBufferizePassOptions options;
+  options.noAnalysisFuncFilter.assign(unanalyzed.begin(), unanalyzed.end());
   options.allowReturnAllocsFromLoops = true;
   options.bufferizeFunctionBoundaries = true;
   options.functionBoundaryTypeConversion =
@@ -111,7 +139,11 @@ struct BufferizePass : subfloor::impl::BufferizePassBase<BufferizePass> {
 
   void runOnOperation() override {
     separateDestinations(getOperation());
-    if (failed(run(buildBufferization())) ||
+    SmallVector<std::string> unanalyzed;
+    for (auto function : getOperation().getOps<FunctionOpInterface>())
+      if (shouldSkipAnalysis(function))
+        unanalyzed.push_back(function.getName().str());
+    if (failed(run(buildBufferization(unanalyzed))) ||
         (freeLocalBuffers(getOperation()) && failed(run(buildDeallocation()))))
       signalPassFailure();
   }

@@ -10,10 +10,33 @@
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/Reg2Mem.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
 using namespace llvm;
+
+/// Beyond this, optimisation and register allocation turn quadratic.
+constexpr unsigned kManyInstructions = 4000;
+
+/// Cuts `function` into short blocks that pass their values through memory, so
+/// that no register is live for long.
+static void shortenLiveRanges(Function &function,
+                              FunctionAnalysisManager &analyses) {
+  constexpr unsigned kBlockLength = 64;
+  for (BasicBlock *block : to_vector(make_pointer_range(function))) {
+    // From the end, so that each instruction moves once.
+    SmallVector<Instruction *> cuts;
+    for (auto [index, instruction] : enumerate(*block))
+      if (index % kBlockLength == kBlockLength - 1 &&
+          !isa<PHINode>(instruction))
+        cuts.push_back(&instruction);
+    for (Instruction *cut : reverse(cuts))
+      block->splitBasicBlock(cut);
+  }
+  analyses.invalidate(function, PreservedAnalyses::none());
+  RegToMemPass().run(function, analyses);
+}
 
 static bool hasLoop(const Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
@@ -58,11 +81,13 @@ void subfloor::optimize(Module &module, TargetMachine &machine,
       continue;
     if (kernels.contains(function.getName())) {
       forKernels.run(function, functionAnalyses);
-    } else if (hasLoop(function)) {
+    } else if (hasLoop(function) &&
+               function.getInstructionCount() < 4 * kManyInstructions) {
       forLoops.run(function, functionAnalyses);
     } else {
       forCalls.run(function, functionAnalyses);
-      // The back end's fast mode is linear in the size of a block.
+      if (function.getInstructionCount() > kManyInstructions)
+        shortenLiveRanges(function, functionAnalyses);
       function.addFnAttr(Attribute::OptimizeNone);
       function.addFnAttr(Attribute::NoInline);
     }
