@@ -204,7 +204,7 @@ class Writer:
     # Steps
 
     def step(self, name, like):
-        steps = [self.divide] * 4 + [self.insert, self.call]
+        steps = [self.divide] * 4 + [self.insert, self.call, self.select]
         if self.depth < 2:
             steps += [self.branch, self.for_loop, self.while_loop, self.dead_failure]
         if like.type.element[0] == "i" or like.type.element in ("f32", "f64"):
@@ -232,6 +232,18 @@ class Writer:
         other = self.same_type(like)
         op = f"arith.{op}{'i' if is_integer else 'f'} {name}, {other} : {like.type}"
         return self.op(op), lambda x: compute(x, other.array)
+
+    def select(self, name, like):
+        other = self.same_type(like)
+        if self.chance(0.5):
+            condition = np.array(self.chance(0.5))
+            flags, type = self.scalar(condition), "i1"
+        else:
+            condition = np.asarray(self.rng.random(like.array.shape) < 0.5)
+            type = Type(like.type.shape, condition.dtype)
+            flags = self.tensor(condition, type)
+        op = f"arith.select {flags}, {name}, {other} : {type}, {like.type}"
+        return self.op(op), lambda x: np.where(condition, x, other.array)
 
     def generic(self, name, like):
         """Updates its operand in place, and adds the index if it can."""
@@ -387,6 +399,15 @@ class Writer:
         op = f"tensor.extract_slice {x}{text} : {x.type} to {type}"
         return Value(self.op(op), type, x.array[window])
 
+    def concatenate(self, x):
+        if x.array.ndim == 0 or x.array.size > 1000:
+            return x
+        y = self.same_type(x)
+        array = np.concatenate([x.array, y.array])
+        type = x.type.with_shape([None, *x.type.shape[1:]])
+        op = f"tensor.concat dim(0) {x}, {y} : ({x.type}, {y.type}) -> {type}"
+        return Value(self.op(op), type, array)
+
     def flatten(self, x):
         if x.array.ndim < 2:
             return x
@@ -467,7 +488,13 @@ class Writer:
             signless = dtype.kind == "u" and self.chance(0.5)
             x = self.operand(Type((), dtype, signless), self.pick_shape())
         reshapes = [self.broadcast, self.broadcast, self.recast, self.extract]
-        reshapes += [self.flatten, self.transpose, self.reduce, self.spread]
+        reshapes += [
+            self.concatenate,
+            self.flatten,
+            self.transpose,
+            self.reduce,
+            self.spread,
+        ]
         for _ in range(self.rng.integers(1, 5)):
             if self.chance(0.35):
                 x = self.pick(reshapes)(x)
