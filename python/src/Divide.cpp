@@ -11,6 +11,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <numpy/arrayscalars.h>
+
 #include <map>
 #include <numeric>
 
@@ -40,10 +42,6 @@ struct Form {
 /// The dividend, the divisor and the quotient.
 using Tensors = SubfloorTensor[3];
 } // namespace
-
-static bool isDivisible(SubfloorDType dtype) {
-  return getInfo(dtype).isInteger() || getInfo(dtype).kind == DTypeKind::Float;
-}
 
 //===----------------------------------------------------------------------===//
 // Source text
@@ -187,6 +185,61 @@ static void mergeDimensions(llvm::ArrayRef<const SubfloorTensor *> tensors,
 }
 
 //===----------------------------------------------------------------------===//
+// Promotion
+//===----------------------------------------------------------------------===//
+
+static bool isPythonNumber(nb::handle value) {
+  return PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr());
+}
+
+namespace {
+/// An array, or a Python number, which has no dtype until it is promoted.
+class Operand {
+public:
+  explicit Operand(nb::handle value) : value(value) {
+    if (PyArray_IsScalar(value.ptr(), Generic))
+      this->value = array = check(PyArray_FromScalar(value.ptr(), nullptr));
+    if (!isPythonNumber(value))
+      view = View::forReading(this->value);
+  }
+
+  /// The dtype of the quotient, which NumPy is asked for once.
+  static SubfloorDType promote(const Operand &lhs, const Operand &rhs) {
+    static std::optional<SubfloorDType> table[kNumDTypes + 2][kNumDTypes + 2];
+    std::optional<SubfloorDType> &dtype = table[lhs.getIndex()][rhs.getIndex()];
+    if (!dtype) {
+      nb::object ufunc = nb::module_::import_("numpy").attr("floor_divide");
+      dtype = getDType(ufunc.attr("resolve_dtypes")(
+          nb::make_tuple(lhs.getType(), rhs.getType(), nb::none()))[2]);
+    }
+    return *dtype;
+  }
+
+  const SubfloorTensor &getTensor(SubfloorDType promoted) {
+    if (view)
+      return view->tensor;
+    if (PyArray_Pack(getDescr(promoted), &bits, value.ptr()) < 0)
+      throw nb::python_error();
+    return number = subfloorTensor(&bits, promoted, 0, nullptr);
+  }
+
+private:
+  unsigned getIndex() const {
+    return view ? view->tensor.dtype : kNumDTypes + PyFloat_Check(value.ptr());
+  }
+  nb::handle getType() const {
+    return view ? getNumPyDType(view->tensor.dtype) : value.type();
+  }
+
+  nb::handle value;
+  nb::object array;
+  std::optional<View> view;
+  uint64_t bits = 0;
+  SubfloorTensor number;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
 // Calls
 //===----------------------------------------------------------------------===//
 
@@ -201,12 +254,12 @@ static void checkOut(const SubfloorTensor &out, const SubfloorTensor &result) {
                    formatShape(result.shape, result.rank));
 }
 
-static nb::object divide(const SubfloorTensor &lhs, const SubfloorTensor &rhs,
-                         SubfloorDType dtype, nb::handle out,
+static nb::object divide(nb::handle a, nb::handle b, nb::handle out,
                          bool isZeroAllowed, bool inNumPy, const Queue *queue) {
-  if (!isDivisible(dtype))
-    nb::raise_type_error("floor_divide is not defined for %s",
-                         getInfo(dtype).name);
+  Operand dividend(a), divisor(b);
+  SubfloorDType dtype = Operand::promote(dividend, divisor);
+  const SubfloorTensor &lhs = dividend.getTensor(dtype);
+  const SubfloorTensor &rhs = divisor.getTensor(dtype);
   SubfloorTensor result;
   result.dtype = dtype;
   result.place = queue ? SUBFLOOR_GPU : SUBFLOOR_CPU;
@@ -249,53 +302,22 @@ static nb::object divide(const SubfloorTensor &lhs, const SubfloorTensor &rhs,
   return quotient;
 }
 
-/// The dtype of a plain NumPy array that can be divided as it is.
-static std::optional<SubfloorDType> getPlainDType(nb::handle operand) {
-  if (!PyArray_CheckExact(operand.ptr()))
-    return std::nullopt;
-  std::optional<SubfloorDType> dtype =
-      findDType(PyArray_DESCR(asNumPy(operand)));
-  return dtype && isDivisible(*dtype) ? dtype : std::nullopt;
-}
-
-/// The common calls, which need no promotion and no other library. For any
-/// other it returns None.
-static nb::object tryDivide(nb::handle lhs, nb::handle rhs, nb::handle out,
+/// Serves the calls that involve NumPy alone, and returns None for any other.
+static nb::object tryDivide(nb::handle a, nb::handle b, nb::handle out,
                             bool isZeroAllowed) {
-  std::optional<SubfloorDType> dtype = getPlainDType(lhs);
-  if (!dtype || !(out.is_none() || PyArray_CheckExact(out.ptr())))
-    return nb::none();
-  auto divideBy = [&](const SubfloorTensor &divisor) {
-    return divide(View::forReading(lhs).tensor, divisor, *dtype, out,
-                  isZeroAllowed, /*inNumPy=*/true, nullptr);
+  auto isPlain = [](nb::handle value) {
+    return PyArray_CheckExact(value.ptr()) || isPythonNumber(value) ||
+           PyArray_IsScalar(value.ptr(), Generic);
   };
-  if (getPlainDType(rhs) == dtype)
-    return divideBy(View::forReading(rhs).tensor);
-
-  bool takesDType =
-      PyLong_CheckExact(rhs.ptr()) ||
-      (PyFloat_CheckExact(rhs.ptr()) && !getInfo(*dtype).isInteger()) ||
-      Py_TYPE(rhs.ptr()) == getDescr(*dtype)->typeobj;
-  // ml_dtypes converts fewer Python integers this way than in a ufunc.
-  if (!takesDType || *dtype == SUBFLOOR_BFLOAT16)
-    return nb::none();
-  uint64_t bits = 0;
-  if (PyArray_Pack(getDescr(*dtype), &bits, rhs.ptr()) < 0)
-    throw nb::python_error();
-  return divideBy(subfloorTensor(&bits, *dtype, 0, nullptr));
+  if (isPlain(a) && isPlain(b) &&
+      (out.is_none() || PyArray_CheckExact(out.ptr())))
+    return divide(a, b, out, isZeroAllowed, /*inNumPy=*/true, nullptr);
+  return nb::none();
 }
 
 void python::bindDivide(nb::module_ &module) {
   module.def("try_divide", tryDivide, "a"_a.none(), "b"_a.none(),
              "out"_a.none(), "zero_allowed"_a);
-  module.def(
-      "divide",
-      [](nb::handle lhs, nb::handle rhs, nb::handle dtype, nb::handle out,
-         bool isZeroAllowed, bool inNumPy, const Queue *queue) {
-        return divide(View::forReading(lhs).tensor,
-                      View::forReading(rhs).tensor, getDType(dtype), out,
-                      isZeroAllowed, inNumPy, queue);
-      },
-      "a"_a, "b"_a, "dtype"_a, "out"_a.none(), "zero_allowed"_a, "in_numpy"_a,
-      "queue"_a.none());
+  module.def("divide", divide, "a"_a, "b"_a, "out"_a.none(), "zero_allowed"_a,
+             "in_numpy"_a, "queue"_a.none());
 }

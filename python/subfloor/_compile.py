@@ -19,10 +19,11 @@ from ._libraries import (
     choose_library,
     finish,
     get_library,
-    is_python_number,
 )
 
 Source = str | bytes | os.PathLike[str]
+
+_NUMBERS = (bool, int, float, complex)
 
 
 class CompileWarning(UserWarning):
@@ -75,7 +76,7 @@ class Function:
     def _call_any(self, arguments: Sequence[Any], outs: Sequence[Any]) -> list[Any]:
         outs = outs or [None] * len(self._result_dtypes)
         arrays = [x for x in (*arguments, *outs) if x is not None]
-        arrays = [x for x in arrays if not isinstance(x, int | float | complex)]
+        arrays = [x for x in arrays if type(x) not in _NUMBERS]
         libraries = [get_library(array) for array in arrays]
         library = choose_library(libraries)
         device = choose_device(libraries, arrays)
@@ -92,7 +93,7 @@ class Function:
 
         views = [
             _convert_number(x, dtype)
-            if is_python_number(x) or isinstance(x, bool)
+            if type(x) in _NUMBERS
             else get_library(x).view(x, queue)
             for x, dtype in zip(arguments, self._argument_dtypes, strict=True)
         ]
@@ -100,9 +101,6 @@ class Function:
             None if x is None else get_library(x).view(x, queue, writable=True)
             for x in outs
         ]
-        for out, dtype in zip(outs, self._result_dtypes, strict=True):
-            if out is None:
-                library.check_result(dtype)
         results = self._native(views, buffers, False, queue)
         finish(libraries, queue)
         return [

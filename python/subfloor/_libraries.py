@@ -1,5 +1,6 @@
 """What differs between array libraries. None is imported until it is seen."""
 
+import functools
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -43,14 +44,8 @@ class Library:
             capsule = array.__dlpack__(stream=stream)
         return _subfloor.import_capsule(capsule, writable)
 
-    def check_result(self, dtype: np.dtype[Any]) -> None:
-        """Raises TypeError if `adopt` would change the dtype."""
-
     def adopt(self, result: Array) -> Any:
         return result
-
-    def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and vars(self) == vars(other)
 
 
 class NumPy(Library):
@@ -100,15 +95,14 @@ class Jax(Library):
             raise TypeError("out cannot be a JAX array, which is immutable")
         return super().view(array, queue)
 
-    def check_result(self, dtype: np.dtype[Any]) -> None:
+    def adopt(self, result: Array) -> Any:
+        dtype = result.dtype
         narrowed = sys.modules["jax"].dtypes.canonicalize_dtype(dtype)
         if narrowed != dtype:
             raise TypeError(
                 f"the result is {dtype}, which JAX would narrow to {narrowed}; "
                 "set jax_enable_x64"
             )
-
-    def adopt(self, result: Array) -> Any:
         return sys.modules["jax"].numpy.from_dlpack(result)
 
 
@@ -170,6 +164,14 @@ class CuPy(Library):
 NUMPY = NumPy()
 DLPACK = Library()
 
+# The library of each type seen so far.
+_libraries: dict[type, Library] = {}
+
+
+@functools.cache
+def get_instance(kind: type[Library], *arguments: Any) -> Library:
+    return kind(*arguments)
+
 
 def _name_type(value: object) -> str:
     kind = type(value)
@@ -192,32 +194,30 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 
 def get_library(value: Any) -> Library:
+    kind = type(value)
+    return _libraries.get(kind) or _libraries.setdefault(kind, _find_library(value))
+
+
+def _find_library(value: Any) -> Library:
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         return NUMPY
     if is_instance(value, "torch", "Tensor"):
-        return Torch()
+        return get_instance(Torch)
     if is_instance(value, "jax", "Array"):
-        return Jax()
+        return get_instance(Jax)
     if is_instance(value, "cupy", "ndarray"):
-        return CuPy()
+        return get_instance(CuPy)
     if hasattr(value, "__array_namespace__"):
-        return ArrayApi(value.__array_namespace__())
+        return get_instance(ArrayApi, value.__array_namespace__())
     return DLPACK
-
-
-def is_python_number(value: object) -> bool:
-    """NumPy 2 lets exactly these take their dtype from the other operand."""
-    return type(value) in (int, float, complex)
 
 
 def choose_library(libraries: Sequence[Library]) -> Library:
     """Returns the library of the results: NumPy's gives way to any other."""
-    known = [each for each in libraries if each is not NUMPY and each is not DLPACK]
-    if not known:
-        return DLPACK if DLPACK in libraries else NUMPY
-    if any(each != known[0] for each in known):
+    known = set(libraries) - {NUMPY, DLPACK}
+    if len(known) > 1:
         raise TypeError("the arrays come from different libraries; convert them first")
-    return known[0]
+    return known.pop() if known else DLPACK if DLPACK in libraries else NUMPY
 
 
 def choose_device(libraries: Iterable[Library], values: Iterable[Any]) -> int | None:

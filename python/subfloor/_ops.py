@@ -7,21 +7,18 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex
 
-import numpy as np
-
 from . import _subfloor
 from ._libraries import (
     DLPACK,
     NUMPY,
     Library,
     Torch,
-    View,
     choose_device,
     choose_library,
     finish,
+    get_instance,
     get_library,
     is_instance,
-    is_python_number,
 )
 from ._subfloor import Queue
 
@@ -53,33 +50,23 @@ def _divide_any(a: Any, b: Any, out: Any, zero_allowed: bool) -> Any:
     device = choose_device(libraries, values)
     queue = None if device is None else library.get_queue(device)
 
-    lhs, rhs = (
-        value if is_python_number(value) else owner.view(value, queue)
-        for owner, value in zip(libraries, (a, b), strict=False)
-    )
-    dtype = np.floor_divide.resolve_dtypes((_get_kind(lhs), _get_kind(rhs), None))[2]
-    lhs, rhs = (np.asarray(x, dtype) if is_python_number(x) else x for x in (lhs, rhs))
+    lhs = a if type(a) in (int, float) else libraries[0].view(a, queue)
+    rhs = b if type(b) in (int, float) else libraries[1].view(b, queue)
     buffer = None if out is None else libraries[2].view(out, queue, writable=True)
     if queue:
         _refuse_host_arrays(lhs, rhs, buffer)
-    if out is None:
-        library.check_result(dtype)
 
     in_numpy = library is NUMPY
-    quotient = _subfloor.divide(lhs, rhs, dtype, buffer, zero_allowed, in_numpy, queue)
+    quotient = _subfloor.divide(lhs, rhs, buffer, zero_allowed, in_numpy, queue)
     finish(libraries, queue)
     if out is not None:
         return out
     return quotient if in_numpy else library.adopt(quotient)
 
 
-def _get_kind(operand: Any) -> Any:
-    return type(operand) if is_python_number(operand) else operand.dtype
-
-
-def _refuse_host_arrays(*views: View | None) -> None:
+def _refuse_host_arrays(*views: Any) -> None:
     for view in views:
-        if view is not None and view.shape and not view.device.startswith("cuda"):
+        if getattr(view, "shape", ()) and not view.device.startswith("cuda"):
             raise ValueError("one array is on a CUDA device and another on the host")
 
 
@@ -136,7 +123,7 @@ def _full_any(shape: Shape, value: Any, dtype: Any, device: Any) -> Any:
     place = match[0].partition(":")[0]
     library: Library = DLPACK if place == "cuda" else NUMPY
     if is_instance(dtype, "torch", "dtype"):
-        library, dtype = Torch(), str(dtype).removeprefix("torch.")
+        library, dtype = get_instance(Torch), str(dtype).removeprefix("torch.")
 
     queue: Queue | None = None
     if place != "cpu":

@@ -62,9 +62,8 @@ class Executable:
 def import_capsule(capsule: object, writable: bool) -> Array: ...
 def try_divide(a: object, b: object, out: object, zero_allowed: bool) -> Any: ...
 def divide(
-    a: _View,
-    b: _View,
-    dtype: np.dtype[Any],
+    a: _View | float,
+    b: _View | float,
     out: _View | None,
     zero_allowed: bool,
     in_numpy: bool,
