@@ -49,7 +49,9 @@ subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
                                                      : tripleName.str()));
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
-  if (!target || !triple.isArch64Bit() || !triple.isLittleEndian() ||
+  bool has64BitPointers = triple.isArch64Bit() && !triple.isX32() &&
+                          triple.getEnvironment() != Triple::GNUILP32;
+  if (!target || !has64BitPointers || !triple.isLittleEndian() ||
       !(triple.isX86() || triple.isAArch64() || triple.isNVPTX()))
     return createStringError("cannot compile for '" + triple.str() +
                              "'; use an x86_64 or aarch64 triple");

@@ -28,6 +28,9 @@
 // RUN: %{fail} --emit=obj -o out/o --symbol-prefix='abacus;' 2>&1 | FileCheck %s --check-prefix=ABACUS
 // RUN: env CXX=abacus %{fail} --emit=shared -o out/o 2>&1 | FileCheck %s --check-prefix=ABACUS
 // ABACUS: error: {{.*}}abacus
+// RUN: %{fail} --emit=obj -o out/o --triple=x86_64-linux-gnux32 2>&1 | FileCheck %s --check-prefix=ILP32
+// RUN: %{fail} --emit=obj -o out/o --triple=aarch64-linux-gnu_ilp32 2>&1 | FileCheck %s --check-prefix=ILP32
+// ILP32: error: cannot compile for
 // RUN: %{fail} --emit=shared -o out/o --runtime=missing.a 2>&1 | FileCheck %s --check-prefix=LINK
 // LINK: error: linking with {{.*}} failed
 // RUN: cp %s copy.mlir
