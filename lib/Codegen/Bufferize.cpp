@@ -6,11 +6,13 @@
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Codegen/Passes.h"
+#include "subfloor/Exec/ExecOps.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -20,16 +22,23 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// Undoes the merging of equal `tensor.empty` ops. Bufferization would compare
-/// all their writers with each other, only to separate them again.
-static void separateDestinations(ModuleOp module) {
-  // The walk must be over before there are copies, or it would copy those too.
-  SmallVector<tensor::EmptyOp> originals;
-  module.walk([&](tensor::EmptyOp op) { originals.push_back(op); });
-  for (tensor::EmptyOp op : originals) {
-    for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
-      use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
-    op.erase();
+/// Gives each use its own copy of the ops that only name a tensor.
+/// Bufferization compares all uses of a tensor with each other, which for these
+/// decides nothing: an argument is never written, and an empty tensor never
+/// read.
+static void separateUses(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<tensor::EmptyOp, exec::ArgumentOp, exec::BroadcastOp>(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : llvm::reverse(ops)) {
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
+      // Memory is best allocated late, and the others are merged again.
+      OpBuilder builder(isa<tensor::EmptyOp>(op) ? use.getOwner() : op);
+      use.set(builder.clone(*op)->getResult(0));
+    }
+    op->erase();
   }
 }
 
@@ -114,6 +123,7 @@ static OpPassManager buildBufferization(ArrayRef<std::string> unanalyzed = {}) {
       bufferization::LayoutMapOption::FullyDynamicLayoutMap;
   OpPassManager pm(ModuleOp::getOperationName());
   pm.addPass(bufferization::createOneShotBufferizePass(options));
+  pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
   return pm;
 }
@@ -138,7 +148,7 @@ struct BufferizePass : subfloor::impl::BufferizePassBase<BufferizePass> {
   }
 
   void runOnOperation() override {
-    separateDestinations(getOperation());
+    separateUses(getOperation());
     SmallVector<std::string> unanalyzed;
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       if (shouldSkipAnalysis(function))

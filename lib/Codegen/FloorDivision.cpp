@@ -68,16 +68,35 @@ Expr subfloor::emitPlainDivision(Expr a, Expr b, Division division) {
 // Vectors on a CPU
 //===----------------------------------------------------------------------===//
 
+/// The same bits as a vector of wider or narrower integers.
+static Expr regroup(Expr x, unsigned width) {
+  int64_t bits = cast<VectorType>(x.getType()).getNumElements() * x.getWidth();
+  return x.make<vector::BitCastOp>(
+      VectorType::get(bits / width, x.getBuilder().getIntegerType(width)),
+      Value(x));
+}
+
 /// For 8 and 16 bits. A quotient that is no integer is at least 1 / |b| away
 /// from one, and rounding to float32 cannot bridge that.
 static Expr divideAsFloats(Expr a, Expr b, bool isSigned) {
-  auto convert = [&](Expr x) {
-    return x.resize(32, isSigned)
-        .toFloat(x.getBuilder().getF32Type(), /*isSigned=*/true);
-  };
-  Expr dividend = convert(a);
-  Expr quotient = (dividend / convert(b)).apply<math::FloorOp>();
-  return (quotient + kRoundFloat32).getBits().resize(a.getWidth());
+  // Elements are taken from their places in 32-bit words, as moving them across
+  // the vector costs more. Scaling both operands alike does no harm.
+  unsigned width = a.getWidth(), top = 32 - width;
+  int64_t mask = (int64_t{1} << width) - 1;
+  Expr aWords = regroup(a, 32), bWords = regroup(b, 32);
+  Expr result = aWords.like(0);
+  for (unsigned shift = 0; shift < 32; shift += width) {
+    auto convert = [&](Expr words) {
+      Expr scaled = isSigned       ? (words << (top - shift)) & (mask << top)
+                    : shift == top ? words >> top
+                                   : words & (mask << shift);
+      return scaled.toFloat(a.getBuilder().getF32Type(), /*isSigned=*/true);
+    };
+    Expr dividend = convert(aWords);
+    Expr quotient = (dividend / convert(bWords)).apply<math::FloorOp>();
+    result = result | (((quotient + kRoundFloat32).getBits() & mask) << shift);
+  }
+  return regroup(result, width);
 }
 
 /// For 32 and 64 bits, with floats of the same width. Estimates the quotient in
@@ -167,15 +186,12 @@ static Expr multiplyHigh(Expr x, Expr factor) {
 /// There is no multiplication of bytes, so take them in pairs. For 8-bit n and
 /// d, n / d = (n + 1) * (65535 / d) >> 16.
 static Expr divideBytes(Expr n, Expr d) {
-  auto bytes = cast<VectorType>(n.getType());
-  Expr pairs = n.make<vector::BitCastOp>(
-      VectorType::get(bytes.getNumElements() / 2, n.getBuilder().getI16Type()),
-      Value(n));
+  Expr pairs = regroup(n, 16);
   Expr wide = d.resize(16);
   Expr factor = wide.like(0xFFFF) / wide;
   Expr even = multiplyHigh((pairs & 0xFF) + 1, factor);
   Expr odd = multiplyHigh((pairs >> 8) + 1, factor);
-  return n.make<vector::BitCastOp>(bytes, Value(even | (odd << 8)));
+  return regroup(even | (odd << 8), 8);
 }
 
 /// Unsigned `n / d` by multiplying, after Granlund and Montgomery, "Division by
