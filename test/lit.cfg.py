@@ -1,5 +1,6 @@
 # ruff: noqa: F821
 import os
+import shutil
 
 import lit.formats
 
@@ -25,3 +26,16 @@ if config.has_plugin:
 # Programs built without the sanitizers cannot load or link our libraries.
 if "-fsanitize" in config.cxx_flags:
     config.available_features.add("sanitizers")
+
+mock_driver = os.path.join(config.build_dir, "test", "MockDriver")
+config.substitutions += [
+    ("%mock_cuda", f"env LD_LIBRARY_PATH={mock_driver}"),
+    ("%run_on_mock", "subfloor-run --target=cuda --device-format=bitcode"),
+]
+if toolkit := shutil.which("ptxas"):
+    config.available_features.add("cuda-toolkit")
+    config.environment["CUDA_HOME"] = os.path.dirname(
+        os.path.dirname(os.path.realpath(toolkit))
+    )
+if os.path.exists("/dev/nvidiactl"):
+    config.available_features.add("gpu")

@@ -30,8 +30,8 @@ namespace {
 class KernelBuilder {
 public:
   KernelBuilder(gpu::GPUModuleOp module, KernelSource &source, unsigned rank,
-                unsigned lanes)
-      : source(source), rank(std::max(rank, 1U)), lanes(lanes),
+                unsigned lanes, bool isWide)
+      : source(source), rank(std::max(rank, 1U)), lanes(lanes), isWide(isWide),
         builder(ImplicitLocOpBuilder::atBlockEnd(source.function.getLoc(),
                                                  module.getBody())),
         pointerType(LLVM::LLVMPointerType::get(builder.getContext(),
@@ -46,12 +46,13 @@ private:
                function_ref<Value()> ifFalse);
   SmallVector<Expr> delinearize(Expr thread, ValueRange sizes);
   Value getAddress(Value base, ValueRange strides, ArrayRef<Expr> position);
-  unsigned getAlignment(Type element, unsigned count);
-  Value load(Value address, Type element, unsigned count);
+
+  Value load(Value address, Type element, bool allLanes);
   Value loadInput(unsigned index, ArrayRef<Expr> position);
 
   KernelSource &source;
   unsigned rank, lanes;
+  bool isWide;
   ImplicitLocOpBuilder builder;
   Type pointerType;
   ValueRange parameters;
@@ -116,14 +117,15 @@ Value KernelBuilder::getAddress(Value base, ValueRange strides,
                              Value(offset));
 }
 
-unsigned KernelBuilder::getAlignment(Type element, unsigned count) {
-  return count > 1 ? runtime::kWideAlignment
-                   : getStorageType(element, 1).getElementTypeBitWidth() / 8;
+static unsigned getAlignment(Type element, bool isWide) {
+  return isWide ? runtime::kWideAlignment
+                : getStorageType(element, 1).getElementTypeBitWidth() / 8;
 }
 
-Value KernelBuilder::load(Value address, Type element, unsigned count) {
-  return LLVM::LoadOp::create(builder, getStorageType(element, count), address,
-                              getAlignment(element, count));
+Value KernelBuilder::load(Value address, Type element, bool allLanes) {
+  return LLVM::LoadOp::create(
+      builder, getStorageType(element, allLanes ? lanes : 1), address,
+      getAlignment(element, allLanes && isWide));
 }
 
 Value KernelBuilder::loadInput(unsigned index, ArrayRef<Expr> position) {
@@ -133,19 +135,19 @@ Value KernelBuilder::loadInput(unsigned index, ArrayRef<Expr> position) {
   if (kind == OperandKind::Value)
     return scalarFromStorage(builder, base, type);
   if (kind == OperandKind::Scalar)
-    return scalarFromStorage(builder, load(base, type, 1), type);
+    return scalarFromStorage(builder, load(base, type, false), type);
 
   ValueRange strides = takeParameters(rank);
   Value address = getAddress(base, strides, position);
-  auto loadAll = [&] { return load(address, type, lanes); };
+  auto loadAll = [&] { return load(address, type, true); };
   auto loadOne = [&] {
-    return toStorage(builder,
-                     scalarFromStorage(builder, load(address, type, 1), type),
-                     type, lanes);
+    return toStorage(
+        builder, scalarFromStorage(builder, load(address, type, false), type),
+        type, lanes);
   };
   return fromStorage(
       builder,
-      kind == OperandKind::Broadcast && lanes > 1
+      kind == OperandKind::Broadcast && isWide
           ? emitIf(Expr(builder, strides[0]) == 0, loadOne, loadAll)
           : loadAll(),
       type);
@@ -183,7 +185,7 @@ StringAttr KernelBuilder::build(const std::string &name) {
     Value base = takeParameters(1).front();
     LLVM::StoreOp::create(builder, output,
                           getAddress(base, takeParameters(rank), position),
-                          getAlignment(type, lanes));
+                          getAlignment(type, isWide));
   }
   // No trap, which would ruin the context: the host reads the record
   // afterwards.
@@ -212,15 +214,15 @@ struct GenerateGPUKernelsPass
         module = gpu::GPUModuleOp::create(builder, getOperation().getLoc(),
                                           "__subfloor_kernels");
       }
-      auto build = [&](const std::string &symbol, unsigned lanes) {
-        return SymbolRefAttr::get(
-            module.getSymNameAttr(),
-            FlatSymbolRefAttr::get(
-                KernelBuilder(module, source, rank, lanes).build(symbol)));
-      };
       unsigned lanes = runtime::kWideAlignment / source.getElementSizes().first;
-      SymbolRefAttr narrow = build(name, 1);
-      return GeneratedKernel{narrow, build(name + "_wide", lanes), lanes};
+      auto build = [&](bool isWide) {
+        StringAttr symbol =
+            KernelBuilder(module, source, rank, isWide ? lanes : 1, isWide)
+                .build(isWide ? name + "_wide" : name);
+        return SymbolRefAttr::get(module.getSymNameAttr(),
+                                  FlatSymbolRefAttr::get(symbol));
+      };
+      return GeneratedKernel{build(false), build(true), lanes};
     };
     generateKernels(getOperation(), /*byRank=*/true, generate);
   }

@@ -1,0 +1,70 @@
+// DEFINE: %{fuse} = subfloor-opt %s --split-input-file --subfloor-create-entries \
+// DEFINE:   --inline --symbol-dce --convert-subfloor-to-linalg \
+// DEFINE:   --subfloor-strip-signedness --subfloor-materialize-splats --subfloor-fuse --cse
+// DEFINE: %{outline} = %{fuse} --subfloor-bufferize --subfloor-place-buffers \
+// DEFINE:   --subfloor-outline-kernels
+// RUN: %{fuse} | FileCheck %s --check-prefixes=ALL,FUSED
+// RUN: %{outline} | FileCheck %s --check-prefixes=ALL,OUTLINED --implicit-check-not=linalg.
+
+// A fill, two divisions with run-time broadcasts and an upstream op are one
+// pass over memory, written straight into the result.
+// ALL-LABEL: @subfloor_chain
+// FUSED-NOT: linalg.fill
+// FUSED: linalg.generic
+// FUSED-COUNT-2: subfloor_exec.floordiv
+// FUSED: arith.addi
+// FUSED-NOT: linalg.generic
+// OUTLINED: memref.alloc({{.+}}subfloor_exec.result = 0
+// OUTLINED-NOT: memref.alloc
+// OUTLINED: subfloor_exec.launch
+// OUTLINED-NOT: subfloor_exec.launch
+func.func @chain(%a: tensor<?xi32>, %b: tensor<?xi32>, %v: i32, %n: index) -> tensor<?xi32> {
+  %fill = subfloor.fill_constant value(%v : i32) sizes(%n : index) : tensor<?xi32>
+  %0 = subfloor.floordiv %a, %fill : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
+  %1 = subfloor.floordiv %0, %b : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
+  %2 = arith.addi %1, %1 : tensor<?xi32>
+  return %2 : tensor<?xi32>
+}
+
+// -----
+
+// A row is computed once, not for each row that it divides. Both steps share a
+// kernel, and the temporary is freed after its last use.
+// ALL-LABEL: @subfloor_row
+// FUSED-COUNT-2: linalg.generic
+// OUTLINED: %[[ROW:.+]] = memref.alloc() {{.+}} memref<8xf32>
+// OUTLINED: subfloor_exec.launch @[[KERNEL:kernel[_0-9]*]][
+// OUTLINED: subfloor_exec.launch @[[KERNEL]][
+// OUTLINED-NEXT: memref.dealloc %[[ROW]]
+func.func @row(%a: tensor<4x8xf32>, %b: tensor<8xf32>, %c: tensor<8xf32>) -> tensor<4x8xf32> {
+  %0 = subfloor.floordiv %b, %c : tensor<8xf32>, tensor<8xf32> -> tensor<8xf32>
+  %1 = subfloor.floordiv %a, %0 : tensor<4x8xf32>, tensor<8xf32> -> tensor<4x8xf32>
+  return %1 : tensor<4x8xf32>
+}
+
+// -----
+
+// Zeros come from the allocator, and not at all where they are overwritten (E1).
+// ALL-LABEL: @subfloor_zeros
+// OUTLINED-NOT: subfloor_exec.zeroed
+// OUTLINED: subfloor_exec.launch
+// OUTLINED-NEXT: subfloor_exec.zeroed} : memref<64xi8>
+// OUTLINED-NOT: subfloor_exec.launch
+func.func @zeros(%a: tensor<64xf32>) -> (tensor<64xi8>, tensor<64xf32>) {
+  %0 = subfloor.empty : tensor<64xi8>
+  %1 = subfloor.empty : tensor<64xf32>
+  %2 = linalg.add ins(%a, %a : tensor<64xf32>, tensor<64xf32>) outs(%1 : tensor<64xf32>) -> tensor<64xf32>
+  return %0, %2 : tensor<64xi8>, tensor<64xf32>
+}
+
+// -----
+
+// An update of an argument works on a copy (R1).
+// ALL-LABEL: @subfloor_update
+// OUTLINED: %[[COPY:.+]] = memref.alloc
+// OUTLINED: subfloor_exec.launch {{.+}} outs(%[[COPY]]
+// OUTLINED: memref.store %{{.+}}, %[[COPY]]
+func.func @update(%a: tensor<64xf32>, %v: f32, %i: index) -> tensor<64xf32> {
+  %0 = tensor.insert %v into %a[%i] : tensor<64xf32>
+  return %0 : tensor<64xf32>
+}

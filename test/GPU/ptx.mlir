@@ -1,0 +1,39 @@
+// RUN: subfloor-opt %s --subfloor-to-nvvm=chip=sm_90 | FileCheck %s --check-prefix=HOST
+// RUN: subfloor-compile %s --target=cuda --chip=sm_75 --emit=ptx -o - | FileCheck %s \
+// RUN:   --implicit-check-not=.extern --implicit-check-not=call.uni \
+// RUN:   --implicit-check-not=trap --implicit-check-not=.local
+
+// HOST: llvm.mlir.global {{.+}}.target sm_90
+// HOST: llvm.call @subfloorRtLaunchOnDevice
+
+// CHECK: .target sm_75
+
+// Bytes need no conversion and no division.
+// CHECK-LABEL: .entry __subfloor_kernel0_wide
+// CHECK-COUNT-2: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
+// CHECK-NOT: cvt.{{.*}}f32
+// CHECK: {{rcp|div}}.approx
+// CHECK: st.global.{{v4.b32|v2.b64}}
+// CHECK: {{atom|red}}.{{.*}}global
+func.func @bytes(%a: tensor<?xi8>, %b: tensor<?xi8>) -> tensor<?xi8> {
+  %0 = subfloor.floordiv %a, %b : tensor<?xi8>, tensor<?xi8> -> tensor<?xi8>
+  return %0 : tensor<?xi8>
+}
+
+// Each float operation names its rounding, so ptxas cannot contract it.
+// CHECK-LABEL: .entry __subfloor_kernel1_wide
+// CHECK: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
+// CHECK: div.rn.f32
+// CHECK-NOT: {{(add|sub|mul)\.f32}}
+// CHECK: st.global.{{v4.b32|v2.b64}}
+func.func @halves(%a: tensor<?x?xbf16>, %b: tensor<?x1xbf16>) -> tensor<?x?xbf16> {
+  %0 = subfloor.floordiv %a, %b : tensor<?x?xbf16>, tensor<?x1xbf16> -> tensor<?x?xbf16>
+  return %0 : tensor<?x?xbf16>
+}
+
+// CHECK-LABEL: .entry __subfloor_kernel2_wide
+// CHECK: st.global.{{v4.b32|v2.b64}}
+func.func @fill(%v: complex<f32>, %n: index) -> tensor<?xcomplex<f32>> {
+  %0 = subfloor.fill_constant value(%v : complex<f32>) sizes(%n : index) : tensor<?xcomplex<f32>>
+  return %0 : tensor<?xcomplex<f32>>
+}
