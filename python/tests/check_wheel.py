@@ -7,18 +7,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from reference import FOLDABLE
 
 ROOT = Path(__file__).parents[2]
 SYSTEM_LIBRARIES = r"(ld-linux.*|lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+))\.so\.\d+"
-
-PROGRAM = """
-func.func @main() -> tensor<2xi32> {
-  %a = arith.constant dense<[-7, 9]> : tensor<2xi32>
-  %b = subfloor.fill_constant value(2) : tensor<2xi32>
-  %q = subfloor.floordiv %a, %b : tensor<2xi32>, tensor<2xi32> -> tensor<2xi32>
-  return %q : tensor<2xi32>
-}
-"""
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +24,7 @@ def home(tmp_path_factory, wheel):
     home = tmp_path_factory.mktemp("home")
     subprocess.run([sys.executable, "-m", "venv", home], check=True)
     subprocess.run([home / "bin/pip", "install", "--quiet", wheel], check=True)
-    (home / "program.mlir").write_text(PROGRAM)
+    (home / "program.mlir").write_text(FOLDABLE)
     return home
 
 

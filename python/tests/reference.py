@@ -16,6 +16,15 @@ func.func @main(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
 }
 """
 
+FOLDABLE = """
+func.func @main() -> tensor<2xi32> {
+  %a = arith.constant dense<[-7, 9]> : tensor<2xi32>
+  %b = subfloor.fill_constant value(2) : tensor<2xi32>
+  %q = subfloor.floordiv %a, %b : tensor<2xi32>, tensor<2xi32> -> tensor<2xi32>
+  return %q : tensor<2xi32>
+}
+"""
+
 
 def sample(rng, shape, dtype):
     """Values of every sign and many sizes, none of them zero."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import subfloor
-from reference import DIVIDE, assert_same, sample
+from reference import DIVIDE, FOLDABLE, assert_same, sample
 
 ROOT = Path(__file__).parents[2]
 
@@ -23,15 +23,6 @@ func.func @"no result"(%ok: i1) {
 }
 func.func private @hidden() {
   return
-}
-"""
-
-FOLDABLE = """
-func.func @main() -> tensor<2xi32> {
-  %a = arith.constant dense<[-7, 9]> : tensor<2xi32>
-  %b = subfloor.fill_constant value(2) : tensor<2xi32>
-  %q = subfloor.floordiv %a, %b : tensor<2xi32>, tensor<2xi32> -> tensor<2xi32>
-  return %q : tensor<2xi32>
 }
 """
 
