@@ -26,6 +26,7 @@ if config.has_plugin:
 # Programs built without the sanitizers cannot load or link our libraries.
 if "-fsanitize" in config.cxx_flags:
     config.available_features.add("sanitizers")
+    config.environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "")
 
 mock_driver = os.path.join(config.build_dir, "test", "MockDriver")
 config.substitutions += [
