@@ -8,6 +8,7 @@
 #include "mlir/Interfaces/CastInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Support/HugePages.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -80,6 +81,7 @@ OpFoldResult FloorDivOp::fold(FoldAdaptor adaptor) {
   if (bytes > lhs->bytes.size() + rhs->bytes.size() + kMaxGrowth)
     return {};
   AsmResourceBlob blob = HeapAsmResourceBlob::allocate(bytes, info.bytes);
+  adviseHugePages(blob.getMutableData().data(), bytes);
   SmallVector<int64_t> shape(type.getShape());
   if (isSplat)
     llvm::fill(shape, 1);

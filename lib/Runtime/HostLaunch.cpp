@@ -13,6 +13,7 @@
 #include <atomic>
 #include <cstring>
 #include <memory>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace subfloor::runtime;
@@ -31,6 +32,14 @@ static int64_t getCacheBytes() {
   constexpr long kLargest = 32 << 20;
   static const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
   return bytes > 0 ? std::min(bytes, kLargest) : kLargest;
+}
+
+/// Whether the page of `address` has been used. The system clears a new page
+/// on first use, which leaves it in the cache.
+static bool isResident(char *address) {
+  unsigned char status = 0;
+  address -= reinterpret_cast<uintptr_t>(address) % sysconf(_SC_PAGESIZE);
+  return mincore(address, 1, &status) != 0 || (status & 1);
 }
 
 /// Moves `count` elements between a buffer and `data + offsets[i]`.
@@ -147,6 +156,10 @@ Tiling::Tiling(const KernelLayout &layout, const LoopNest &nest,
   bypassCache = traffic >= getCacheBytes() && !isInPlace &&
                 layout.numOperands == layout.numInputs + 1 &&
                 (buffers.empty() || buffers.back().operand < layout.numInputs);
+  if (bypassCache) {
+    Span output = nest.getSpan(layout.numInputs, steps[layout.numInputs]);
+    bypassCache = isResident(output.begin + output.bytes / 2);
+  }
 }
 
 /// Whether a tile of `operand` is evenly spaced, `innermost` bytes apart.

@@ -4,21 +4,18 @@
 
 #include "Cuda.h"
 #include "Failure.h"
+#include "subfloor/Support/HugePages.h"
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdlib>
 #include <cstring>
-#include <sys/mman.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
 
 constexpr size_t kHostAlignment = 64;
-/// Blocks of this size and up get huge pages, which fault 512 times less often.
-constexpr size_t kHugePagesFrom = 4 << 20;
 
 int64_t runtime::getByteCount(int64_t elementBytes, int64_t rank,
                               const int64_t *shape) {
@@ -68,10 +65,7 @@ static void *allocateOnHost(size_t bytes, bool isZeroed) {
   if (!block)
     return nullptr;
   auto address = reinterpret_cast<uintptr_t>(block);
-  if (bytes >= kHugePagesFrom) {
-    size_t intoPage = address % sysconf(_SC_PAGESIZE);
-    madvise(block - intoPage, total + intoPage, MADV_HUGEPAGE);
-  }
+  adviseHugePages(block, total);
   char *data = block + (kHostAlignment - address % kHostAlignment);
   data[-1] = static_cast<char>(data - block);
   return data;

@@ -48,6 +48,7 @@ public:
 
 private:
   Value getAddress(unsigned operand, Value index);
+  Value loadLanes(unsigned operand, Value index);
   void emitStores(ValueRange outputs, Value index, Value bypassCache);
   Value accumulateFailures(scf::ForOp &loop, ArrayRef<Value> failures);
 
@@ -64,6 +65,25 @@ Value KernelBuilder::getAddress(unsigned operand, Value index) {
   Type element = LLVM::LLVMArrayType::get(
       body.getI8Type(), getElementBytes(source.types[operand]));
   return LLVM::GEPOp::create(body, pointerType, element, bases[operand], index);
+}
+
+Value KernelBuilder::loadLanes(unsigned operand, Value index) {
+  // The CPU's own prefetcher falls behind a loop that has work to do.
+  constexpr int32_t kPrefetchDistance = 2048, kCacheLine = 64;
+  Type type = source.types[operand];
+  Value address = getAddress(operand, index);
+  for (unsigned line = 0; line < lanes * getElementBytes(type);
+       line += kCacheLine)
+    LLVM::Prefetch::create(
+        body,
+        LLVM::GEPOp::create(
+            body, pointerType, body.getI8Type(), address,
+            LLVM::GEPArg(kPrefetchDistance + static_cast<int32_t>(line))),
+        /*rw=*/0, /*hint=*/2, /*cache=*/1);
+  return fromStorage(body,
+                     LLVM::LoadOp::create(body, getStorageType(type, lanes),
+                                          address, /*alignment=*/1),
+                     type);
 }
 
 void KernelBuilder::emitStores(ValueRange outputs, Value index,
@@ -147,12 +167,7 @@ SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
     OperandKind kind = source.kinds[i];
     if (kind == OperandKind::Array ||
         (kind == OperandKind::Broadcast && !isUniform))
-      inputs.push_back(fromStorage(
-          body,
-          LLVM::LoadOp::create(body, getStorageType(type, lanes),
-                               getAddress(i, loop.getInductionVar()),
-                               /*alignment=*/1),
-          type));
+      inputs.push_back(loadLanes(i, loop.getInductionVar()));
     else
       inputs.push_back(scalarFromStorage(
           outer,
