@@ -171,11 +171,17 @@ Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division) {
 /// The upper half of the unsigned product of a vector and a scalar.
 static Expr multiplyHigh(Expr x, Expr factor) {
   unsigned width = x.getWidth();
-  if (width < 64)
+  if (width == 16)
     return (x.resize(2 * width) * x.like(factor).resize(2 * width) >> width)
         .resize(width);
   // Vector units multiply 32 bits by 32.
   constexpr int64_t kLow = 0xFFFFFFFF;
+  if (width == 32) {
+    Expr pairs = regroup(x, 64);
+    Expr wide = pairs.like(factor.resize(64)) & kLow;
+    Expr even = (pairs & kLow) * wide >> 32;
+    return regroup(even | (((pairs >> 32) * wide) & ~kLow), 32);
+  }
   Expr xLow = x & kLow, xHigh = x >> 32;
   Expr low = x.like(factor) & kLow, high = x.like(factor >> 32) & kLow;
   Expr middle = xHigh * low + (xLow * low >> 32);
