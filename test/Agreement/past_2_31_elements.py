@@ -1,0 +1,26 @@
+"""Indices past 32 bits. It needs 7 GB, so it is not in CI."""
+
+import numpy as np
+import pytest
+
+from . import ir
+from .conftest import BACKENDS
+
+# The period is odd, so an index that wraps at 2^31 or 2^32 reads another value.
+PATTERN = np.arange(-125, 126, dtype=np.int8)
+ROWS = 2**31 // PATTERN.size + 1000
+
+
+@pytest.mark.parametrize(
+    "divisor_shape", [(1, 1), (1, PATTERN.size)], ids=["flat", "by a row"]
+)
+def test_division(request, divisor_shape):
+    divisor = np.resize(np.array([7, -3, 2], np.int8), divisor_shape)
+    expected = PATTERN // divisor[0]
+    source = ir.module([ir.division(PATTERN.dtype, (None, None), (None, None), "error")])
+    for name in request.config.getoption("backend") or ["cpu"]:
+        divide = BACKENDS[name].compile(source).f0
+        result = divide(np.tile(PATTERN, (ROWS, 1)), divisor)
+        assert result.size > 2**31
+        assert (result.min(axis=0) == expected).all(), name
+        assert (result.max(axis=0) == expected).all(), name
