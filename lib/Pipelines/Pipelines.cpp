@@ -19,6 +19,7 @@ using namespace subfloor;
 
 /// Folds, and lowers to linalg on signless tensors.
 static void addLinalgStage(OpPassManager &pm) {
+  pm.addPass(createLowerDynamicElementwisePass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createConvertSubfloorToLinalgPass());
   pm.addPass(createStripSignednessPass());

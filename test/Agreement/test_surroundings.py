@@ -69,6 +69,17 @@ PROGRAMS = {
         %r = tensor.bitcast %q : !u to !t""",
         A.view(np.uint32) // B.astype(np.uint32),
     ),
+    "ops that cancel": (
+        """
+        %zeros = arith.xori %arg0, %arg0 : !t
+        %isSame = arith.cmpi eq, %arg0, %arg0 : !t
+        %ones = arith.extui %isSame : tensor<?x?xi1> to !t
+        %difference = arith.subi %arg1, %ones : !t
+        %minusOnes = arith.subi %difference, %arg1 : !t
+        %q = DIV %minusOnes, %arg1
+        %r = arith.addi %q, %zeros : !t""",
+        -1 // B,
+    ),
     "blocks": (
         """
           cf.br ^divide(%arg0 : !t)

@@ -1,4 +1,5 @@
 add_subfloor_library(SubfloorToLinalg
+  LowerDynamicElementwise.cpp
   MaterializeSplats.cpp
   StripSignedness.cpp
   SubfloorToLinalg.cpp
@@ -8,6 +9,7 @@ add_subfloor_library(SubfloorToLinalg
   LINK SubfloorDialect SubfloorExec
   MLIR
   MLIRLinalgDialect
+  MLIRLinalgTransforms
   MLIRPass
   MLIRTransformUtils
 )
