@@ -2,6 +2,7 @@
 
 #include "HostModule.h"
 
+#include "subfloor/Support/BFloat16.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/IR/IRBuilder.h"
@@ -63,6 +64,11 @@ static void wrapKernel(Function &kernel) {
   }
 }
 
+/// Code for this CPU may call this, and libgcc 12 lacks it.
+static float truncateToBFloat16(float value) {
+  return bit_cast<float>(uint32_t{subfloor::roundToBFloat16(value)});
+}
+
 Expected<std::unique_ptr<orc::LLJIT>> compileForHost(const char *bitcode) {
   if (!StringRef(bitcode).starts_with("BC"))
     return createStringError("the mock driver runs only kernels in bitcode");
@@ -87,6 +93,10 @@ Expected<std::unique_ptr<orc::LLJIT>> compileForHost(const char *bitcode) {
   (*module)->setDataLayout((*jit)->getDataLayout());
   (*jit)->getMainJITDylib().addGenerator(cantFail(
       orc::DynamicLibrarySearchGenerator::Load("libgcc_s.so.1", '\0')));
+  cantFail((*jit)->getMainJITDylib().define(orc::absoluteSymbols(
+      {{(*jit)->mangleAndIntern("__truncsfbf2"),
+        orc::ExecutorSymbolDef::fromPtr(&truncateToBFloat16,
+                                        JITSymbolFlags::Exported)}})));
   if (Error error =
           (*jit)->addIRModule({std::move(*module), std::move(context)}))
     return error;
