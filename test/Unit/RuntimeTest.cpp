@@ -20,6 +20,13 @@ using Vector = std::vector<int32_t>;
 /// Enough elements for several threads to share.
 constexpr int64_t kLarge = 1 << 20;
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/// A sanitizer sees the first leak, and makes each failing call very slow.
+constexpr int kRounds = 1000;
+#else
+constexpr int kRounds = 200'000;
+#endif
+
 static SubfloorTensor describe(const Vector &vector) {
   int64_t length = vector.size();
   return subfloorTensor(vector.data(), SUBFLOOR_INT32, 1, &length);
@@ -81,7 +88,7 @@ TEST(Runtime, AMillionCallsLeakNothing) {
     ASSERT_EQ(call(context, 3, {7}, -1), SUBFLOOR_BAD_EXTENT);
   };
   size_t before = mallinfo2().uordblks;
-  for (int i = 0; i < 200'000 && !HasFailure(); ++i)
+  for (int i = 0; i < kRounds && !HasFailure(); ++i)
     callEachWay();
   // The smallest leak would come to megabytes; malloc's own caches do not.
   EXPECT_LT(mallinfo2().uordblks, before + (64 << 10));
