@@ -17,10 +17,14 @@ ROWS = 2**31 // PATTERN.size + 1000
 def test_division(request, divisor_shape):
     divisor = np.resize(np.array([7, -3, 2], np.int8), divisor_shape)
     expected = PATTERN // divisor[0]
-    source = ir.module([ir.division(PATTERN.dtype, (None, None), (None, None), "error")])
+    source = ir.module(
+        [ir.division(PATTERN.dtype, (None, None), (None, None), "error")]
+    )
     for name in request.config.getoption("backend") or ["cpu"]:
         divide = BACKENDS[name].compile(source).f0
         result = divide(np.tile(PATTERN, (ROWS, 1)), divisor)
+        if not isinstance(result, np.ndarray):
+            result = result.numpy()
         assert result.size > 2**31
         assert (result.min(axis=0) == expected).all(), name
         assert (result.max(axis=0) == expected).all(), name

@@ -18,7 +18,8 @@ struct CompileOptions {
   Target target = Target::CPU;
   /// The machine that runs the CPU code. Empty: this one.
   std::string triple;
-  /// An LLVM CPU name. Empty: this machine's, or the baseline of `triple`.
+  /// An LLVM CPU name. Empty: this machine's, or another architecture's
+  /// baseline.
   std::string cpu;
   /// Empty: the device present, else sm_80.
   std::string chip;
