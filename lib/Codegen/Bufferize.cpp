@@ -13,6 +13,7 @@
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Codegen/Passes.h"
 #include "subfloor/Exec/ExecOps.h"
+#include "subfloor/Exec/Insertion.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -35,7 +36,8 @@ static void separateUses(ModuleOp module) {
   for (Operation *op : llvm::reverse(ops)) {
     for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
       // Memory is best allocated late, and the others are merged again.
-      OpBuilder builder(isa<tensor::EmptyOp>(op) ? use.getOwner() : op);
+      OpBuilder builder =
+          isa<tensor::EmptyOp>(op) ? getBuilderBefore(use) : OpBuilder(op);
       use.set(builder.clone(*op)->getResult(0));
     }
     op->erase();

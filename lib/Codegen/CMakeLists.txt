@@ -22,6 +22,8 @@ add_subfloor_library(SubfloorCodegen
   LowerHostToLLVM.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
+  PrepareBufferOps.cpp
+  PrepareTensorOps.cpp
   RuntimeCalls.cpp
   ScalarsToLLVM.cpp
   TargetMachine.cpp
@@ -41,6 +43,7 @@ add_subfloor_library(SubfloorCodegen
   MLIRLinalgTransforms
   MLIRMathToLibm
   MLIRMathToLLVM
+  MLIRMathTransforms
   MLIRMemRefToLLVM
   MLIRNVVMTarget
   MLIRUBToLLVM

@@ -19,9 +19,14 @@ using namespace subfloor;
 
 /// The dialects that the CPU and GPU pipelines lower.
 constexpr StringLiteral kRunnableDialects[] = {
-    "affine", "arith",    "bufferization", "builtin", "cf",    "complex",
-    "func",   "index",    "linalg",        "llvm",    "math",  "memref",
-    "scf",    "subfloor", "tensor",        "ub",      "vector"};
+    "affine", "arith",  "bufferization", "builtin", "cf",  "complex",  "func",
+    "index",  "linalg", "math",          "memref",  "scf", "subfloor", "tensor",
+    "ub",     "vector"};
+
+static bool exceedsMaxRank(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped && shaped.hasRank() && shaped.getRank() > SUBFLOOR_MAX_RANK;
+}
 
 namespace {
 
@@ -37,6 +42,9 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
         foreignOps.insert(op->getName().getStringRef());
         firstForeign = firstForeign.value_or(op->getLoc());
       }
+      if (!isExit() && llvm::any_of(op->getResultTypes(), exceedsMaxRank))
+        refuse(op->getLoc())
+            << "a tensor may have a rank of at most " << SUBFLOOR_MAX_RANK;
       if (auto creation = dyn_cast<CreationOpInterface>(op))
         checkPlace(creation);
       if (op->hasTrait<OpTrait::ConstantLike>())

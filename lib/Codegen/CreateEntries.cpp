@@ -49,23 +49,30 @@ static SmallVector<Value> findProducers(func::FuncOp function, unsigned index,
                                         SymbolTable &symbols) {
   SmallVector<Value> producers;
   DenseMap<Operation *, SmallVector<func::CallOp>> callsFollowed;
+  DenseMap<Operation *, SmallVector<unsigned>> argumentsReached;
   (void)walkSlice(getReturned(function, index), [&](Value value) {
     if (auto cast = value.getDefiningOp<tensor::CastOp>())
       return WalkContinuation::advanceTo(cast.getSource());
     if (auto call = value.getDefiningOp<func::CallOp>()) {
       auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
       callsFollowed[callee].push_back(call);
-      return WalkContinuation::advanceTo(
-          getReturned(callee, cast<OpResult>(value).getResultNumber()));
+      SmallVector<Value> sources =
+          getReturned(callee, cast<OpResult>(value).getResultNumber());
+      // The walk does not enter the callee a second time.
+      for (unsigned argument : argumentsReached.lookup(callee))
+        sources.push_back(call.getOperand(argument));
+      return WalkContinuation::advanceTo(sources);
     }
     auto argument = dyn_cast<BlockArgument>(value);
     if (argument && argument.getOwner()->isEntryBlock()) {
       auto calls = callsFollowed.find(argument.getOwner()->getParentOp());
-      if (calls != callsFollowed.end())
+      if (calls != callsFollowed.end()) {
+        argumentsReached[calls->first].push_back(argument.getArgNumber());
         return WalkContinuation::advanceTo(
             llvm::map_to_vector(calls->second, [&](func::CallOp call) {
               return call.getOperand(argument.getArgNumber());
             }));
+      }
     }
     if (auto predecessors = getPredecessors(value); !predecessors.empty())
       return WalkContinuation::advanceTo(predecessors);

@@ -2,6 +2,7 @@
 
 #include "Kernel.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "subfloor/Dialect/DType.h"
@@ -78,7 +79,9 @@ bool subfloor::canBeKernel(linalg::LinalgOp op) {
       varying.insert(op.getMatchingBlockArgument(operand));
   for (Operation &nested : op.getBlock()->without_terminator()) {
     auto isScalar = [](Type type) { return !isa<ShapedType>(type); };
-    if (nested.getNumRegions() || !isMemoryEffectFree(&nested) ||
+    // An integer power is a loop, in a function of its own.
+    if (nested.getNumRegions() || isa<math::IPowIOp>(nested) ||
+        !isMemoryEffectFree(&nested) ||
         !llvm::all_of(nested.getOperandTypes(), isScalar))
       return false;
     if (llvm::none_of(nested.getOperands(),

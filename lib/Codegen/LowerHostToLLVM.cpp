@@ -22,7 +22,13 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// Gives the program's own functions the frame as their first argument.
+/// A name that cannot capture calls meant for libm or the runtime.
+static std::string getLocalName(StringRef name) {
+  return (name + ".local").str();
+}
+
+/// Gives the program's own functions the frame as their first argument, and
+/// local names.
 static LogicalResult passFrame(ModuleOp module, SymbolTable &symbols) {
   Type pointerType = LLVM::LLVMPointerType::get(module.getContext());
   auto takesFrame = [](func::FuncOp function) {
@@ -38,12 +44,16 @@ static LogicalResult passFrame(ModuleOp module, SymbolTable &symbols) {
         return emitError(op->getLoc(), "a function cannot be used as a value; "
                                        "call it by its name");
       auto call = dyn_cast<func::CallOp>(op);
-      if (call && takesFrame(symbols.lookup<func::FuncOp>(call.getCallee())))
+      if (call && takesFrame(symbols.lookup<func::FuncOp>(call.getCallee()))) {
         call->insertOperands(0, function.getArgument(0));
+        call.setCallee(getLocalName(call.getCallee()));
+      }
       return WalkResult::advance();
     });
     if (result.wasInterrupted())
       return failure();
+    if (!function->hasAttr(exec::kSignatureAttr))
+      function.setName(getLocalName(function.getName()));
   }
   return success();
 }

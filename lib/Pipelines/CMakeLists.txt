@@ -7,11 +7,12 @@ add_subfloor_library(SubfloorPipelines
   MLIRAffineToStandard
   MLIRBuiltinToLLVMIRTranslation
   MLIRComplexToStandard
+  MLIRControlFlowToSCF
   MLIRControlFlowTransforms
   MLIRFuncInlinerExtension
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation
-  MLIRMathTransforms
+  MLIRMathToFuncs
   MLIRNVVMToLLVMIRTranslation
   MLIRSCFToControlFlow
   MLIRSCFTransforms

@@ -4,10 +4,10 @@
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -18,11 +18,12 @@ using namespace mlir;
 using namespace subfloor;
 
 /// Folds, and lowers to linalg on signless tensors.
-static void addLinalgStage(OpPassManager &pm) {
+static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createLowerDynamicElementwisePass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createConvertSubfloorToLinalgPass());
   pm.addPass(createStripSignednessPass());
+  pm.addPass(createPrepareTensorOpsPass({/*selectsOnly=*/isExit}));
   pm.addPass(createMaterializeSplatsPass());
 }
 
@@ -33,7 +34,9 @@ static void addKernelStage(OpPassManager &pm, bool useDevice,
   pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
   pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
   pm.addPass(createSymbolDCEPass());
-  addLinalgStage(pm);
+  pm.addPass(createLiftControlFlowToSCFPass());
+  pm.addPass(createLowerAffinePass());
+  addLinalgStage(pm, /*isExit=*/false);
   pm.addPass(createFusePass());
   pm.addPass(createCSEPass());
   pm.addPass(createBufferizePass());
@@ -44,21 +47,18 @@ static void addKernelStage(OpPassManager &pm, bool useDevice,
 /// Leaves only what LLVM has instructions for, in kernels and host code alike.
 static void addExpansionStage(OpPassManager &pm) {
   pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createConvertComplexToStandardPass());
+  pm.addPass(createPrepareBufferOpsPass());
+  pm.addPass(createConvertMathToFuncs());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
-  pm.addPass(createConvertComplexToStandardPass());
-  // Once before emulation, which would round an integer to bfloat16 twice (V3),
-  // and once for the conversions that emulation adds.
-  pm.addPass(createExpandScalarOpsPass());
-  pm.addPass(math::createMathExtendToSupportedTypes());
-  pm.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   pm.addPass(createExpandScalarOpsPass());
   pm.addPass(createSCFToControlFlowPass());
 }
 
 void subfloor::buildToLinalgPipeline(OpPassManager &pm) {
   pm.addPass(createCheckInputPass({"linalg"}));
-  addLinalgStage(pm);
+  addLinalgStage(pm, /*isExit=*/true);
   pm.addPass(createExpandBroadcastsPass());
   pm.addPass(createExpandScalarOpsPass({/*locateMessages=*/true}));
 }

@@ -7,9 +7,9 @@
 #include "subfloor/Support/HugePages.h"
 
 #include <algorithm>
-#include <cinttypes>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <sys/sysinfo.h>
 
 using namespace subfloor;
@@ -42,11 +42,8 @@ static uint64_t findMachineLimit() {
           : UINT64_MAX;
   for (const char *path : {"/sys/fs/cgroup/memory.max",
                            "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (FILE *file = std::fopen(path, "re")) {
-      if (uint64_t bytes; std::fscanf(file, "%" SCNu64, &bytes) == 1)
-        limit = std::min(limit, bytes);
-      std::fclose(file);
-    }
+    if (uint64_t bytes; std::ifstream(path) >> bytes)
+      limit = std::min(limit, bytes);
   }
   return limit;
 }

@@ -44,6 +44,30 @@ def CreateEntriesPass : Subfloor_ModulePass<"subfloor-create-entries"> {
   ];
 }
 
+def PrepareTensorOpsPass : Pass<"subfloor-prepare-tensor-ops"> {
+  let summary = "Rewrite the upstream tensor ops that later stages mishandle";
+  let description = [{
+    A choice between whole tensors becomes an `scf.if`, as their shapes may
+    differ. Softmax and packing are decomposed, and unusual resources made dense.
+  }];
+  let options = [
+    Option<"selectsOnly", "selects-only", "bool", "false",
+           "Rewrite only the choices between tensors">
+  ];
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def PrepareBufferOpsPass : Pass<"subfloor-prepare-buffer-ops"> {
+  let summary = "Rewrite the upstream ops that have no sound lowering to LLVM";
+  let description = [{
+    These are `memref.expand_shape` and a few `math` ops. Arithmetic on 16-bit
+    floats is done in float32, and rounded after each op.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def FusePass : Pass<"subfloor-fuse"> {
   let summary = "Fuse elementwise ops into kernels";
   let description = [{

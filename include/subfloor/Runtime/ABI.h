@@ -132,7 +132,7 @@ void *subfloorRtMapToHost(Frame *frame, const char *location,
 /// Ends the latest mapping.
 void subfloorRtUnmap(Frame *frame, const char *location, int64_t wasWritten);
 
-/// LLVM's back ends call this to move a bfloat16, and libgcc before 13 lacks it.
+/// LLVM's back ends call this to move a bfloat16, and libgcc 12 lacks it.
 /// The bits are the low half of the result: a float is returned in the same
 /// register as a bfloat16, and not every compiler has a 16-bit float type.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)

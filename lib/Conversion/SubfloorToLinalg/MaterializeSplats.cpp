@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "subfloor/Conversion/Passes.h"
+#include "subfloor/Exec/Insertion.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_MATERIALIZESPLATSPASS
@@ -40,7 +41,7 @@ struct MaterializeSplatsPass
         return;
       // A hoisted constant has lost its location, so use that of its user.
       for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
-        OpBuilder builder(use.getOwner());
+        OpBuilder builder = getBuilderBefore(use);
         use.set(materialize(builder, use.getOwner()->getLoc(), dense));
       }
       op.erase();

@@ -35,8 +35,12 @@ static void simplifyCast(IRRewriter &rewriter, Operation *op) {
     rewriter.replaceOp(op, op->getOperands());
   } else if (auto bitcast = dyn_cast<tensor::BitcastOp>(op)) {
     rewriter.setInsertionPoint(op);
-    rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, bitcast.getType(),
-                                                  bitcast.getSource());
+    Value bits = rewriter.createOrFold<arith::BitcastOp>(
+        op->getLoc(),
+        bitcast.getSource().getType().clone(bitcast.getType().getElementType()),
+        bitcast.getSource());
+    rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                               op->getLoc(), bitcast.getType(), bits));
   }
 }
 
