@@ -34,3 +34,11 @@ func.func @short_blob() -> tensor<2xi32> {
 func.func @buffer(%a: memref<4xf32>) {
   return
 }
+
+// -----
+
+func.func @rank_33() {
+  // expected-error @+1 {{a tensor may have a rank of at most 32}}
+  %0 = tensor.empty() : tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>
+  return
+}
