@@ -129,9 +129,12 @@ static void narrowToElement(OpOperand &buffer, MutableOperandRange indices) {
 /// Brackets a host op, and the ops within it, with maps of their buffers.
 void DevicePlacement::mapOperands(Operation *op) {
   llvm::MapVector<Value, SmallVector<OpOperand *>> uses;
+  // A view, such as a reshape, outlives the mapping, and reads only its shape.
+  auto view = dyn_cast<ViewLikeOpInterface>(op);
   op->walk([&](Operation *nested) {
     for (OpOperand &use : nested->getOpOperands())
       if (isa<MemRefType>(use.get().getType()) &&
+          (!view || view.getViewSource() != use.get()) &&
           !op->isAncestor(use.get().getParentRegion()->getParentOp()) &&
           !isOnHost(use.get()))
         uses[use.get()].push_back(&use);
@@ -172,6 +175,9 @@ void DevicePlacement::run(const DenseMap<Operation *, SubfloorPlace> &wanted) {
     if (isShapeLike(load.getMemref()))
       keepWritersOnHost(load.getMemref());
   });
+  function.walk([&](memref::ReshapeOp reshape) {
+    keepWritersOnHost(reshape.getShape());
+  });
   for (auto [alloc, place] : wanted)
     if (place != SUBFLOOR_GPU)
       keepWritersOnHost(alloc->getResult(0));
@@ -189,7 +195,9 @@ void DevicePlacement::run(const DenseMap<Operation *, SubfloorPlace> &wanted) {
   // A buffer lives where it is last written, or else where it is wanted.
   function.walk([&](memref::AllocOp alloc) {
     SmallVector<Operation *> writers = getWriters(alloc);
-    SubfloorPlace place = wanted.lookup_or(alloc, SUBFLOOR_GPU);
+    SubfloorPlace place = wanted.lookup_or(
+        alloc,
+        isShapeLike(alloc) && writers.empty() ? SUBFLOOR_CPU : SUBFLOOR_GPU);
     auto isOnDevice = [](Operation *op) {
       return op->hasAttr(exec::kOnDeviceAttr);
     };
