@@ -107,6 +107,7 @@ private:
 
   bool hasStrides(unsigned operand, int64_t innermost) const;
   void addBuffer(unsigned operand);
+  bool shouldBypassCache() const;
   int32_t runBuffered(char *const *data, int64_t count, char *scratch,
                       Contents *contents) const;
   int32_t runContiguous(char *const *data, int64_t count) const;
@@ -153,13 +154,28 @@ Tiling::Tiling(const KernelLayout &layout, const LoopNest &nest,
          ++input)
       isInPlace |= nest.operands[input].data == nest.operands[i].data;
   }
-  bypassCache = traffic >= getCacheBytes() && !isInPlace &&
-                layout.numOperands == layout.numInputs + 1 &&
-                (buffers.empty() || buffers.back().operand < layout.numInputs);
-  if (bypassCache) {
-    Span output = nest.getSpan(layout.numInputs, steps[layout.numInputs]);
-    bypassCache = isResident(output.begin + output.bytes / 2);
+  bypassCache = shouldBypassCache();
+}
+
+bool Tiling::shouldBypassCache() const {
+  unsigned output = layout.numInputs;
+  if (traffic < getCacheBytes() || isInPlace ||
+      layout.numOperands != output + 1 ||
+      (!buffers.empty() && buffers.back().operand == output))
+    return false;
+  // A load waits for a store just before it whose address has the same low 12
+  // bits, and a store that bypasses the cache takes long.
+  constexpr uintptr_t kAliasPeriod = 4096, kStoresInFlight = 256;
+  auto getAddress = [&](unsigned i) {
+    return reinterpret_cast<uintptr_t>(nest.operands[i].data);
+  };
+  for (unsigned i = 0; i < output; ++i) {
+    uintptr_t lead = (getAddress(output) - getAddress(i)) % kAliasPeriod;
+    if (steps[i] == steps[output] && lead > 0 && lead < kStoresInFlight)
+      return false;
   }
+  Span span = nest.getSpan(output, steps[output]);
+  return isResident(span.begin + span.bytes / 2);
 }
 
 /// Whether a tile of `operand` is evenly spaced, `innermost` bytes apart.

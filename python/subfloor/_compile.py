@@ -67,10 +67,13 @@ class Function:
                 f"{self.__name__} takes {len(self._argument_dtypes)} arguments, "
                 f"but {len(arguments)} were given"
             )
-        if self._request.cuda or {*map(type, arguments + outs)} - {np.ndarray}:
-            results = self._call_any(arguments, outs)
-        else:
+        is_plain = not self._request.cuda
+        for array in arguments + outs:
+            is_plain = is_plain and type(array) is np.ndarray
+        if is_plain:
             results = self._native(arguments, outs, True, None)
+        else:
+            results = self._call_any(arguments, outs)
         return results[0] if len(results) == 1 else tuple(results) or None
 
     def _call_any(self, arguments: Sequence[Any], outs: Sequence[Any]) -> list[Any]:
