@@ -6,3 +6,6 @@ set_target_properties(SubfloorMockDriver PROPERTIES
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(check-subfloor SubfloorMockDriver)
+# The driver's handles are opaque to the runtime, so its function types differ.
+target_compile_options(SubfloorMockDriver PRIVATE
+  $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
