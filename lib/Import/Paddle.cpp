@@ -8,6 +8,7 @@
 #include "subfloor/Conversion/PaddleToSubfloor.h"
 #include "subfloor/Dialect/Paddle/PaddleDialect.h"
 #include "subfloor/Dialect/SubfloorDialect.h"
+#include "subfloor/Support/Source.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace mlir;
@@ -15,7 +16,7 @@ using namespace subfloor;
 using llvm::createStringError;
 
 static bool isJson(StringRef bytes) {
-  bytes.consume_front("\xEF\xBB\xBF");
+  bytes = dropByteOrderMark(bytes);
   // A ProgramDesc starts with a newline and a length, which may spell "{". The
   // next byte is the tag of a block's index, which JSON cannot hold.
   return !bytes.take_front(12).contains('\x08') &&

@@ -27,7 +27,7 @@ constexpr int kPointerMemoryType = 2, kMemoryTypeHost = 1;
 constexpr int kPoolReleaseThreshold = 4;
 /// Stream-ordered allocation came with CUDA 11.2.
 constexpr int kOldestDriver = 11020;
-constexpr int kOldestArchitecture = 75;
+
 /// How much freed memory the pool keeps from the process's other libraries.
 constexpr uint64_t kPoolReserveBytes = uint64_t{2} << 30;
 

@@ -25,6 +25,8 @@ inline constexpr unsigned kMaxStepBytes = 512;
 /// The alignment that wide GPU accesses and streaming CPU stores need.
 inline constexpr unsigned kWideAlignment = 16;
 inline constexpr unsigned kThreadsPerBlock = 256;
+/// The least compute capability that kernels are compiled for or run on.
+inline constexpr int kOldestArchitecture = 75;
 
 enum class OperandKind : uint8_t {
   /// One element, passed to the launch as two words.

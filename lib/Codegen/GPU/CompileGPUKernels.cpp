@@ -22,9 +22,10 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
+using runtime::kOldestArchitecture;
 
 constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
-constexpr int kOldestArchitecture = 75, kDefaultArchitecture = 80;
+constexpr int kDefaultArchitecture = 80;
 
 static bool isKnownChip(StringRef chip) {
   return !llvm::errorToBool(createTargetMachine(kTriple, chip).takeError());
