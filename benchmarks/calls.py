@@ -31,10 +31,10 @@ def find_best_time(call: Call, time_to_beat: float) -> float:
     count, best = 1, call.time(1)
     if best > max(_BUDGET_SECONDS, 2 * time_to_beat):
         return best
-    spent, batches = 0.0, 0
-    while spent < _BUDGET_SECONDS or batches < _LEAST_BATCHES:
+    deadline, batches = timeit.default_timer() + _BUDGET_SECONDS, 0
+    while timeit.default_timer() < deadline or batches < _LEAST_BATCHES:
         seconds = call.time(count)
-        best, spent, batches = min(best, seconds / count), spent + seconds, batches + 1
+        best, batches = min(best, seconds / count), batches + 1
         if seconds < _BATCH_SECONDS:
             count *= 2
     return best
@@ -96,7 +96,9 @@ def to_torch(work: Work) -> tuple[dict[str, Any], Any]:
         bits = torch.from_numpy(array.view(np.int16))
         return bits.view(torch.bfloat16).to(work.case.device)
 
-    return {name: convert(x) for name, x in work.operands.items()}, convert(work.out)
+    if not work.tensors:
+        work.tensors = {name: convert(x) for name, x in work.operands.items()}
+    return work.tensors, convert(work.out)
 
 
 def from_torch(tensor: Any) -> Array:

@@ -1,9 +1,11 @@
 """What is computed, on which data, and NumPy's answer."""
 
 import math
+import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import ml_dtypes
@@ -77,6 +79,8 @@ class Work:
     threads: int
     operands: dict[str, Array]
     out: Array
+    # The operands as PyTorch's, made once: on the GPU they are copies.
+    tensors: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def create(cls, case: Case, threads: int) -> "Work":
@@ -87,12 +91,27 @@ class Work:
         """NumPy's result, with 16-bit floats computed in float32 (D5)."""
         dtype = self.out.dtype
         wide = np.float32 if self.case.dtype in FLOATS[:2] else dtype
-        values = {**self.operands, str(CONSTANT): np.array(CONSTANT).astype(dtype)}
-        result = values[self.case.terms[0]]
-        for operator, term in self.case.steps:
-            ufunc = getattr(np, UFUNCS[operator])
-            result = ufunc(result, values[term], dtype=wide).astype(dtype, copy=False)
-        return np.broadcast_to(result, self.case.shape)
+        constant = np.array(CONSTANT).astype(dtype)
+        values = {**self.operands, str(CONSTANT): constant}
+
+        def compute(out: Array, first: Array, *rest: Array) -> None:
+            out[:] = first
+            for (operator, _), term in zip(self.case.steps, rest, strict=True):
+                with np.errstate(all="ignore"):
+                    out[:] = getattr(np, UFUNCS[operator])(out, term, dtype=wide)
+
+        expected = np.empty_like(self.out)
+        terms = (np.broadcast_to(values[t], expected.shape) for t in self.case.terms)
+        _map_parts(compute, expected, *terms)
+        return expected
+
+
+def _map_parts(function: Callable[..., Any], *arrays: Array) -> list[Any]:
+    """Checking is not timed, so it may use the CPUs that this process gave up."""
+    cpus = os.sched_getaffinity(os.getppid())
+    parts = (np.array_split(x, x.size // _PERIOD + 1) for x in arrays)
+    with ThreadPoolExecutor(len(cpus), "", os.sched_setaffinity, (0, cpus)) as pool:
+        return list(pool.map(function, *parts))
 
 
 def get_dtype(name: str) -> np.dtype[Any]:
@@ -111,6 +130,10 @@ def have_same_bits(actual: Array, expected: Array) -> bool:
     """Compares bit for bit, NaN payloads aside."""
     if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
         return False
+    return all(_map_parts(_have_same_values, actual, expected))
+
+
+def _have_same_values(actual: Array, expected: Array) -> bool:
     if expected.dtype.kind == "c":
         return np.array_equal(actual, expected)
     bits = f"u{expected.itemsize}"
