@@ -25,10 +25,14 @@ nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/Call.cpp
   src/Compile.cpp
   src/Divide.cpp
+  src/DLPack.cpp
   src/Fill.cpp
+  src/Function.cpp
   src/Module.cpp
   src/NumPy.cpp
   src/Text.cpp
+  src/Torch.cpp
+  src/View.cpp
 )
 set(package ${CMAKE_CURRENT_BINARY_DIR}/subfloor)
 set_target_properties(SubfloorPython PROPERTIES

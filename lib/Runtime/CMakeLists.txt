@@ -8,6 +8,7 @@ add_subfloor_library(SubfloorRuntime
   EntryPoints.cpp
   Frame.cpp
   HostLaunch.cpp
+  HostMemory.cpp
   LoopNest.cpp
   Memory.cpp
   Signature.cpp

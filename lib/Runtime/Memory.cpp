@@ -4,18 +4,15 @@
 
 #include "Cuda.h"
 #include "Failure.h"
-#include "subfloor/Support/HugePages.h"
+#include "subfloor/Runtime/HostMemory.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sys/sysinfo.h>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
-
-constexpr size_t kHostAlignment = 64;
 
 int64_t runtime::getByteCount(int64_t elementBytes, int64_t rank,
                               const int64_t *shape) {
@@ -53,21 +50,6 @@ uint64_t runtime::getMemoryLimit(const SubfloorContext &context) {
   return context.memoryLimit ? context.memoryLimit : machineLimit;
 }
 
-/// Aligns by hand, as only `calloc` gives zeros without touching them. The
-/// byte before the data holds its distance from the start of the block.
-static void *allocateOnHost(size_t bytes, bool isZeroed) {
-  size_t total = bytes + kHostAlignment;
-  auto *block = static_cast<char *>(isZeroed ? std::calloc(total, 1)
-                                             : std::malloc(total));
-  if (!block)
-    return nullptr;
-  auto address = reinterpret_cast<uintptr_t>(block);
-  adviseHugePages(block, total);
-  char *data = block + (kHostAlignment - address % kHostAlignment);
-  data[-1] = static_cast<char>(data - block);
-  return data;
-}
-
 void runtime::releaseMemory(const SubfloorContext &context, void *data,
                             SubfloorPlace place) noexcept {
   if (!data)
@@ -75,7 +57,7 @@ void runtime::releaseMemory(const SubfloorContext &context, void *data,
   if (context.allocator)
     return context.allocator->release(context.allocator->state, data, place);
   if (place == SUBFLOOR_CPU)
-    return std::free(static_cast<char *>(data) - static_cast<char *>(data)[-1]);
+    return releaseOnHost(data);
   // This fails only if the device is lost, and its memory with it.
   SubfloorContext unread;
   capture(unread, "", [&] { Cuda(context).release(data, place); });

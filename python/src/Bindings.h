@@ -9,6 +9,7 @@ namespace subfloor::python {
 
 void bindDivide(nanobind::module_ &module);
 void bindFill(nanobind::module_ &module);
+void bindFunction(nanobind::module_ &module);
 void bindText(nanobind::module_ &module);
 
 } // namespace subfloor::python

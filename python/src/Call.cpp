@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/ScopeExit.h"
 
+#include <cstring>
 #include <unistd.h>
 
 using namespace subfloor;
@@ -17,7 +18,9 @@ void python::setNumThreads(int32_t count) { numThreads = count; }
 int32_t python::getNumThreads() { return numThreads; }
 
 SubfloorContext python::makeContext(const Queue *queue) {
-  SubfloorContext context = {};
+  SubfloorContext context;
+  // Clearing all of the error text would be felt in a short call.
+  std::memset(&context, 0, offsetof(SubfloorContext, error) + 1);
   context.numThreads = numThreads;
   if (queue) {
     context.device = queue->device;
@@ -50,6 +53,21 @@ static PyObject *getExceptionType(SubfloorStatus status) {
 void python::throwError(SubfloorStatus status, std::string_view message) {
   PyErr_SetObject(getExceptionType(status), decode(message).ptr());
   throw nb::python_error();
+}
+
+int32_t python::checkRank(size_t rank) {
+  if (rank > SUBFLOOR_MAX_RANK)
+    throwError(SUBFLOOR_BAD_EXTENT, "the rank is " + std::to_string(rank) +
+                                        ", but the limit is " +
+                                        std::to_string(SUBFLOOR_MAX_RANK));
+  return static_cast<int32_t>(rank);
+}
+
+nb::object python::makeTuple(const int64_t *values, int32_t count) {
+  nb::object tuple = check(PyTuple_New(count));
+  for (int32_t i = 0; i < count; ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
+  return tuple;
 }
 
 void python::runWithoutGil(llvm::function_ref<void()> work) {

@@ -33,6 +33,11 @@ inline nb::object decode(std::string_view text) {
 /// Throws the Python exception that goes with a status other than success.
 [[noreturn]] void throwError(SubfloorStatus status, std::string_view message);
 
+/// Throws past the limit of S1.
+int32_t checkRank(size_t rank);
+
+nb::object makeTuple(const int64_t *values, int32_t count);
+
 void runWithoutGil(llvm::function_ref<void()> work);
 
 /// Runs `work` in a new context, without the GIL unless it `isBrief`, and

@@ -2,11 +2,7 @@
 
 #include "Compile.h"
 
-#include "Array.h"
-#include "llvm/ADT/SmallVector.h"
-
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include <pthread.h>
 
@@ -35,27 +31,16 @@ void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
     throw CompileError(llvm::StringRef(*failure).rtrim().str());
 }
 
-namespace {
-struct Loaded {
-  Loaded(llvm::MemoryBufferRef source, const CompileOptions &options) {
-    runCompiler([&]() -> llvm::Error {
-      llvm::Expected<Program> program = Program::compile(source, options);
-      if (!program)
-        return program.takeError();
-      warnings = program->getWarnings().rtrim();
-      return Executable::load(std::move(*program)).moveInto(executable);
-    });
-  }
-
-  llvm::ArrayRef<Executable::Function> getFunctions() const {
-    return executable ? executable->getFunctions()
-                      : llvm::ArrayRef<Executable::Function>();
-  }
-
-  std::optional<Executable> executable;
-  std::string warnings;
-};
-} // namespace
+Loaded::Loaded(llvm::MemoryBufferRef source, const CompileOptions &options)
+    : isCuda(options.target == Target::CUDA) {
+  runCompiler([&]() -> llvm::Error {
+    llvm::Expected<Program> program = Program::compile(source, options);
+    if (!program)
+      return program.takeError();
+    warnings = program->getWarnings().rtrim();
+    return Executable::load(std::move(*program)).moveInto(executable);
+  });
+}
 
 /// Up to here, giving up the GIL and winning it back costs more than the work.
 static constexpr int64_t kMaxBriefSize = 4096;
@@ -103,51 +88,6 @@ std::string python::spellElementType(SubfloorDType dtype) {
   return (info.kind == DTypeKind::Float ? "f" : "i") + std::to_string(bits);
 }
 
-/// `outs` is empty, or has a buffer or None for each result.
-static nb::list call(const Executable::Function &function,
-                     const nb::sequence &arguments, const nb::sequence &outs,
-                     bool inNumPy, const Queue *queue) {
-  const FunctionSignature &signature = function.signature;
-  if (nb::len(arguments) != signature.arguments.size())
-    throw nb::type_error("wrong number of arguments");
-  size_t numResults = signature.results.size();
-
-  llvm::SmallVector<View, 4> inputs;
-  llvm::SmallVector<SubfloorTensor, 4> tensors;
-  for (nb::handle argument : arguments)
-    tensors.push_back(inputs.emplace_back(View::forReading(argument)).tensor);
-
-  llvm::SmallVector<std::optional<View>, 2> buffers(numResults);
-  llvm::SmallVector<SubfloorTensor, 2> results(numResults);
-  for (size_t i = 0; i < std::min(numResults, nb::len(outs)); ++i)
-    if (nb::object out = outs[i]; !out.is_none())
-      results[i] = buffers[i].emplace(View::forWriting(out)).tensor;
-
-  run(queue, [&](SubfloorContext *context) {
-    return function.entry(context, tensors.data(), results.data());
-  });
-
-  // Every result has an owner before anything else can fail.
-  nb::list objects;
-  for (size_t i = 0; i < numResults; ++i)
-    objects.append(buffers[i] ? nb::object(outs[i])
-                              : Array::adopt(results[i], queue));
-  for (size_t i = 0; i < numResults; ++i) {
-    if (const std::optional<View> &buffer = buffers[i])
-      buffer->commit();
-    else if (inNumPy)
-      objects[i] = toNumPy(objects[i]);
-  }
-  return objects;
-}
-
-static nb::list getDTypes(llvm::ArrayRef<TensorSignature> tensors) {
-  nb::list dtypes;
-  for (const TensorSignature &tensor : tensors)
-    dtypes.append(getNumPyDType(tensor.dtype));
-  return dtypes;
-}
-
 void python::bindCompile(nb::module_ &module) {
   // The child has another thread ID, so it cannot unlock, only start afresh.
   pthread_atfork([] { compilerMutex.lock(); }, [] { compilerMutex.unlock(); },
@@ -174,19 +114,6 @@ void python::bindCompile(nb::module_ &module) {
       "set_kernel_format",
       [](const std::string &format) { kernelFormat = format; }, "format"_a);
 
-  using Function = Executable::Function;
-  nb::class_<Function>(module, "Function")
-      .def_prop_ro("name",
-                   [](const Function &f) { return decode(f.signature.name); })
-      .def_prop_ro(
-          "argument_dtypes",
-          [](const Function &f) { return getDTypes(f.signature.arguments); })
-      .def_prop_ro(
-          "result_dtypes",
-          [](const Function &f) { return getDTypes(f.signature.results); })
-      .def("__call__", call, "arguments"_a, "outs"_a, "in_numpy"_a,
-           "queue"_a.none());
-
   nb::class_<Loaded>(module, "Executable")
       .def(
           "__init__",
@@ -203,10 +130,6 @@ void python::bindCompile(nb::module_ &module) {
           "source"_a, "name"_a, "cuda"_a, "cpu"_a, "chip"_a, "device_format"_a)
       .def_prop_ro("warnings",
                    [](const Loaded &self) { return decode(self.warnings); })
-      .def_prop_ro("functions", [](const Loaded &self) {
-        std::vector<const Function *> functions;
-        for (const Function &function : self.getFunctions())
-          functions.push_back(&function);
-        return functions;
-      });
+      .def("__len__",
+           [](const Loaded &self) { return self.getFunctions().size(); });
 }

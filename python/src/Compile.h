@@ -23,6 +23,20 @@ inline llvm::MemoryBufferRef getBuffer(const nb::bytes &source,
   return {llvm::StringRef(source.c_str(), source.size()), name};
 }
 
+/// A compiled program.
+struct Loaded {
+  Loaded(llvm::MemoryBufferRef source, const CompileOptions &options);
+
+  llvm::ArrayRef<Executable::Function> getFunctions() const {
+    return executable ? executable->getFunctions()
+                      : llvm::ArrayRef<Executable::Function>();
+  }
+
+  std::optional<Executable> executable;
+  std::string warnings;
+  bool isCuda;
+};
+
 /// The one function of a program behind `floor_divide` or `full`. It is never
 /// unloaded, since a daemon thread may be running it at exit.
 class Kernel {

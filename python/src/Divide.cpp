@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Array.h"
 #include "Bindings.h"
 #include "Compile.h"
+#include "View.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -27,8 +27,6 @@ struct Form {
   SubfloorDType lhs, rhs, result;
   int32_t rank;
   bool isScalarDivisor, isZeroAllowed, isCuda;
-
-  bool operator<(const Form &other) const { return pack() < other.pack(); }
 
   uint64_t pack() const {
     uint64_t key = 0;
@@ -197,11 +195,14 @@ namespace {
 class Operand {
 public:
   explicit Operand(nb::handle value) : value(value) {
-    if (PyArray_IsScalar(value.ptr(), Generic))
+    if (!PyArray_CheckExact(value.ptr()) &&
+        PyArray_IsScalar(value.ptr(), Generic))
       this->value = array = check(PyArray_FromScalar(value.ptr(), nullptr));
     if (!isPythonNumber(value))
-      view = View::forReading(this->value);
+      view.emplace(this->value, Access::Read);
   }
+
+  bool addTo(Caller &caller) const { return !view || caller.add(*view); }
 
   /// The dtype of the quotient, which NumPy is asked for once.
   static SubfloorDType promote(const Operand &lhs, const Operand &rhs) {
@@ -217,7 +218,7 @@ public:
 
   const SubfloorTensor &getTensor(SubfloorDType promoted) {
     if (view)
-      return view->tensor;
+      return view->getTensor();
     if (PyArray_Pack(getDescr(promoted), &bits, value.ptr()) < 0)
       throw nb::python_error();
     return number = subfloorTensor(&bits, promoted, 0, nullptr);
@@ -225,10 +226,11 @@ public:
 
 private:
   unsigned getIndex() const {
-    return view ? view->tensor.dtype : kNumDTypes + PyFloat_Check(value.ptr());
+    return view ? view->getTensor().dtype
+                : kNumDTypes + PyFloat_Check(value.ptr());
   }
   nb::handle getType() const {
-    return view ? getNumPyDType(view->tensor.dtype) : value.type();
+    return view ? getNumPyDType(view->getTensor().dtype) : value.type();
   }
 
   nb::handle value;
@@ -254,9 +256,24 @@ static void checkOut(const SubfloorTensor &out, const SubfloorTensor &result) {
                    formatShape(result.shape, result.rank));
 }
 
-static nb::object divide(nb::handle a, nb::handle b, nb::handle out,
-                         bool isZeroAllowed, bool inNumPy, const Queue *queue) {
-  Operand dividend(a), divisor(b);
+namespace {
+/// The arrays of one call.
+struct Call {
+  Call(nb::handle a, nb::handle b, nb::handle out)
+      : dividend(a), divisor(b), out(out) {
+    if (!out.is_none())
+      buffer.emplace(out, Access::Write);
+  }
+
+  nb::object run(bool isZeroAllowed, ArrayKind kind, const Queue *queue);
+
+  Operand dividend, divisor;
+  nb::handle out;
+  std::optional<View> buffer;
+};
+} // namespace
+
+nb::object Call::run(bool isZeroAllowed, ArrayKind kind, const Queue *queue) {
   SubfloorDType dtype = Operand::promote(dividend, divisor);
   const SubfloorTensor &lhs = dividend.getTensor(dtype);
   const SubfloorTensor &rhs = divisor.getTensor(dtype);
@@ -268,14 +285,13 @@ static nb::object divide(nb::handle a, nb::handle b, nb::handle out,
   int dims[SUBFLOOR_MAX_RANK];
   llvm::MutableArrayRef<int> order(dims, result.rank);
   std::iota(order.begin(), order.end(), 0);
-  std::optional<View> buffer;
   nb::object quotient = nb::borrow(out);
-  if (out.is_none()) {
+  if (!buffer) {
     sortByStride(order, {&lhs, &rhs});
-    quotient = allocate(result, order, inNumPy, queue);
+    quotient = allocate(result, order, kind, queue);
   } else {
-    checkOut(buffer.emplace(View::forWriting(out)).tensor, result);
-    result = buffer->tensor;
+    checkOut(buffer->getTensor(), result);
+    result = buffer->getTensor();
     sortByStride(order, {&result});
   }
   if (llvm::is_contained(getShape(result), 0))
@@ -292,32 +308,36 @@ static nb::object divide(nb::handle a, nb::handle b, nb::handle out,
             queue != nullptr};
   if (form.isScalarDivisor)
     merged[1].rank = 0;
-  static auto &kernels = *new std::map<Form, Kernel>;
-  kernels[form].run([&] { return getSource(form); }, queue, merged, merged[2],
-                    llvm::product_of(getShape(result)));
+  static auto &kernels = *new std::map<uint64_t, Kernel>;
+  kernels[form.pack()].run([&] { return getSource(form); }, queue, merged,
+                           merged[2], llvm::product_of(getShape(result)));
   if (buffer)
     buffer->commit();
-  else if (inNumPy && result.rank == 0)
+  else if (kind == ArrayKind::NumPy && result.rank == 0)
     return check(PyArray_Return(asNumPy(quotient.release())));
   return quotient;
 }
 
-/// Serves the calls that involve NumPy alone, and returns None for any other.
+/// Serves the calls that need no help from Python, and returns None for others.
 static nb::object tryDivide(nb::handle a, nb::handle b, nb::handle out,
                             bool isZeroAllowed) {
-  auto isPlain = [](nb::handle value) {
-    return PyArray_CheckExact(value.ptr()) || isPythonNumber(value) ||
-           PyArray_IsScalar(value.ptr(), Generic);
-  };
-  if (isPlain(a) && isPlain(b) &&
-      (out.is_none() || PyArray_CheckExact(out.ptr())))
-    return divide(a, b, out, isZeroAllowed, /*inNumPy=*/true, nullptr);
+  Call call(a, b, out);
+  Caller caller;
+  if (call.dividend.addTo(caller) && call.divisor.addTo(caller) &&
+      (!call.buffer || caller.add(*call.buffer)))
+    return call.run(isZeroAllowed, caller.kind, caller.getQueue());
   return nb::none();
 }
 
 void python::bindDivide(nb::module_ &module) {
   module.def("try_divide", tryDivide, "a"_a.none(), "b"_a.none(),
              "out"_a.none(), "zero_allowed"_a);
-  module.def("divide", divide, "a"_a, "b"_a, "out"_a.none(), "zero_allowed"_a,
-             "in_numpy"_a, "queue"_a.none());
+  module.def(
+      "divide",
+      [](nb::handle a, nb::handle b, nb::handle out, bool isZeroAllowed,
+         ArrayKind kind, const Queue *queue) {
+        return Call(a, b, out).run(isZeroAllowed, kind, queue);
+      },
+      "a"_a, "b"_a, "out"_a.none(), "zero_allowed"_a, "kind"_a,
+      "queue"_a.none());
 }

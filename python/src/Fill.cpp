@@ -112,7 +112,7 @@ static void fill(SubfloorTensor &tensor, const Scalar &value,
 /// A `value` of None leaves the contents unspecified. Pinned memory comes from
 /// the queue's device, but the CPU fills it.
 static nb::object full(nb::handle shape, nb::handle value, nb::handle dtype,
-                       bool isPinned, bool inNumPy, const Queue *queue) {
+                       bool isPinned, ArrayKind kind, const Queue *queue) {
   SubfloorTensor tensor;
   tensor.dtype = getDType(dtype);
   tensor.place = queue ? SUBFLOOR_GPU : SUBFLOOR_CPU;
@@ -124,7 +124,7 @@ static nb::object full(nb::handle shape, nb::handle value, nb::handle dtype,
     element = valueOrThrow(
         readScalar(value).convertTo(static_cast<DType>(tensor.dtype)),
         SUBFLOOR_VALUE_DOES_NOT_FIT);
-  nb::object array = allocate(tensor, {}, inNumPy, queue);
+  nb::object array = allocate(tensor, {}, kind, queue);
   if (element)
     fill(tensor, *element, isPinned ? nullptr : queue);
   return array;
@@ -141,6 +141,6 @@ static nb::object zeros(nb::handle shape, nb::handle dtypeLike) {
 
 void python::bindFill(nb::module_ &module) {
   module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
-             "pinned"_a, "in_numpy"_a, "queue"_a.none());
+             "pinned"_a, "kind"_a, "queue"_a.none());
   module.def("zeros", zeros, "shape"_a, "dtype"_a.none());
 }

@@ -35,6 +35,7 @@ NB_MODULE(_subfloor, module) {
   bindCompile(module);
   bindDivide(module);
   bindFill(module);
+  bindFunction(module);
   bindText(module);
   module.def("set_num_threads", setNumThreads, "count"_a);
   module.def("get_num_threads", getNumThreads);

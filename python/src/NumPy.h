@@ -26,6 +26,18 @@ std::optional<SubfloorDType> findDType(PyArray_Descr *descr);
 /// The dtype of anything that `numpy.dtype` takes, or a TypeError.
 SubfloorDType getDType(nb::handle dtypeLike);
 
+/// Takes the dtype of `tensor` as given. Fails if the bytes are swapped or a
+/// stride is no whole number of elements.
+bool describe(PyArrayObject *array, SubfloorTensor &tensor);
+
+/// An array with the shape and strides of `tensor`, whose `data` it sets. One
+/// that `isLarge` has the runtime's memory, which is kept for reuse.
+nb::object allocateInNumPy(SubfloorTensor &tensor, bool isRowMajor,
+                           bool isLarge);
+
+/// An array over host memory that `owner` keeps alive.
+nb::object viewInNumPy(const SubfloorTensor &tensor, nb::object owner);
+
 inline PyArray_Descr *getDescr(SubfloorDType dtype) {
   return reinterpret_cast<PyArray_Descr *>(getNumPyDType(dtype).ptr());
 }

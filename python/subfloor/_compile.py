@@ -41,42 +41,22 @@ class _Request(NamedTuple):
     device_format: str
 
 
-class Function:
+class Function(_subfloor.Function):
     """A compiled function, called as `function(*arguments, out=None)`.
 
     It returns None, its one result, or a tuple. `out` is the buffer of the one
     result, or a tuple with a buffer or None for each.
     """
 
-    def __init__(self, request: _Request, native: _subfloor.Function) -> None:
-        self.__name__ = native.name
+    def __init__(
+        self, request: _Request, executable: _subfloor.Executable, index: int
+    ) -> None:
+        super().__init__(executable, index)
+        self.__name__ = self._name
         self._request = request
-        self._native = native
-        self._argument_dtypes = native.argument_dtypes
-        self._result_dtypes = native.result_dtypes
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        outs = out if isinstance(out, tuple) else () if out is None else (out,)
-        if out is not None and len(outs) != len(self._result_dtypes):
-            raise TypeError(
-                f"{self.__name__} has {len(self._result_dtypes)} results, "
-                f"but out has {len(outs)} buffers"
-            )
-        if len(arguments) != len(self._argument_dtypes):
-            raise TypeError(
-                f"{self.__name__} takes {len(self._argument_dtypes)} arguments, "
-                f"but {len(arguments)} were given"
-            )
-        is_plain = not self._request.cuda
-        for array in arguments + outs:
-            is_plain = is_plain and type(array) is np.ndarray
-        if is_plain:
-            results = self._native(arguments, outs, True, None)
-        else:
-            results = self._call_any(arguments, outs)
-        return results[0] if len(results) == 1 else tuple(results) or None
-
-    def _call_any(self, arguments: Sequence[Any], outs: Sequence[Any]) -> list[Any]:
+    def _call_any(self, arguments: Sequence[Any], outs: Sequence[Any]) -> Any:
+        """Serves the calls whose arrays the base class does not know."""
         outs = outs or [None] * len(self._result_dtypes)
         arrays = [x for x in (*arguments, *outs) if x is not None]
         arrays = [x for x in arrays if type(x) not in _NUMBERS]
@@ -94,22 +74,25 @@ class Function:
                 "CUDA device; compile it with target='cuda'"
             )
 
-        views = [
+        views = tuple(
             _convert_number(x, dtype)
             if type(x) in _NUMBERS
             else get_library(x).view(x, queue)
             for x, dtype in zip(arguments, self._argument_dtypes, strict=True)
-        ]
-        buffers = [
+        )
+        buffers = tuple(
             None if x is None else get_library(x).view(x, queue, writable=True)
             for x in outs
-        ]
-        results = self._native(views, buffers, False, queue)
+        )
+        made = self._run(views, buffers, library.kind, queue)
         finish(libraries, queue)
-        return [
+        results = tuple(
             library.adopt(result) if out is None else out
-            for result, out in zip(results, outs, strict=True)
-        ]
+            for result, out in zip(
+                [made] if len(outs) == 1 else made or (), outs, strict=True
+            )
+        )
+        return results[0] if len(results) == 1 else results or None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load_function, (self._request, self.__name__)
@@ -140,7 +123,12 @@ class Executable:
         native = _subfloor.Executable(*request)
         self._request = request
         self._warnings = native.warnings
-        self._functions = {f.name: Function(request, f) for f in native.functions}
+        functions = (Function(request, native, i) for i in range(len(native)))
+        self._functions = {function.__name__: function for function in functions}
+        # Finding them through `__getattr__` takes longer than a short call.
+        for name, function in self._functions.items():
+            if not name.startswith("_"):
+                setattr(self, name, function)
 
     def __getitem__(self, name: str) -> Function:
         return self._functions[name]
@@ -157,7 +145,7 @@ class Executable:
         return iter(self._functions)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self]
+        return list({*super().__dir__(), *self})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, (self._request,)

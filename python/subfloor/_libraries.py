@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _subfloor
-from ._subfloor import Array, Queue
+from ._subfloor import Array, ArrayKind, Queue
 
 View = NDArray[Any] | Array
 
@@ -23,6 +23,8 @@ class Library:
 
     # Whether it may free or reuse device memory out of order with `get_queue`.
     has_hidden_stream = True
+    # The kind of array that the extension makes for it.
+    kind = ArrayKind.OTHER
 
     def get_device(self, array: Any) -> int | None:
         """Returns the ordinal of the CUDA device, or None for the host."""
@@ -44,7 +46,8 @@ class Library:
             capsule = array.__dlpack__(stream=stream)
         return _subfloor.import_capsule(capsule, writable)
 
-    def adopt(self, result: Array) -> Any:
+    def adopt(self, result: Any) -> Any:
+        """Takes an array of the kind that `kind` names."""
         return result
 
 
@@ -52,6 +55,7 @@ class NumPy(Library):
     """NumPy's arrays and scalars, buffers, and nested lists."""
 
     has_hidden_stream = False
+    kind = ArrayKind.NUMPY
 
     def get_device(self, array: Any) -> None:
         return None
@@ -69,9 +73,6 @@ class NumPy(Library):
         if writable and not isinstance(array, np.ndarray | memoryview):
             raise TypeError(f"out must be an array, not {_name_type(array)}")
         return np.asarray(array)
-
-    def adopt(self, result: Array) -> Any:
-        return result.numpy()
 
 
 class ArrayApi(Library):
@@ -108,9 +109,11 @@ class Jax(Library):
 
 class Torch(Library):
     has_hidden_stream = False
+    kind = ArrayKind.TORCH
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
+        _subfloor.use_torch(self.torch)
 
     def get_device(self, array: Any) -> int | None:
         return array.device.index if array.is_cuda else None
@@ -139,9 +142,6 @@ class Torch(Library):
             torch.autograd.graph.increment_version(array)
         # We work on PyTorch's current stream, so there is nothing to wait for.
         return _subfloor.import_capsule(torch.to_dlpack(array), writable)
-
-    def adopt(self, result: Array) -> Any:
-        return self.torch.from_dlpack(result)
 
 
 class CuPy(Library):

@@ -25,6 +25,7 @@ from ._subfloor import Queue
 Shape = SupportsIndex | Sequence[SupportsIndex]
 
 _FILL_TYPES = frozenset({bool, int, float, complex, str})
+_IN_NUMPY = NUMPY.kind
 
 
 def floor_divide(
@@ -56,12 +57,9 @@ def _divide_any(a: Any, b: Any, out: Any, zero_allowed: bool) -> Any:
     if queue:
         _refuse_host_arrays(lhs, rhs, buffer)
 
-    in_numpy = library is NUMPY
-    quotient = _subfloor.divide(lhs, rhs, buffer, zero_allowed, in_numpy, queue)
+    quotient = _subfloor.divide(lhs, rhs, buffer, zero_allowed, library.kind, queue)
     finish(libraries, queue)
-    if out is not None:
-        return out
-    return quotient if in_numpy else library.adopt(quotient)
+    return library.adopt(quotient) if out is None else out
 
 
 def _refuse_host_arrays(*views: Any) -> None:
@@ -80,7 +78,7 @@ def full(shape: Shape, value: Any, dtype: Any, device: Any = "cpu") -> Any:
     if type(value) not in _FILL_TYPES:
         value = _get_only_element(value)
     if device == "cpu" and type(dtype).__module__ != "torch":
-        return _subfloor.full(shape, value, dtype, False, True, None)
+        return _subfloor.full(shape, value, dtype, False, _IN_NUMPY, None)
     return _full_any(shape, value, dtype, device)
 
 
@@ -89,7 +87,7 @@ def empty(shape: Shape, dtype: Any, device: Any = "cpu", uninit: bool = False) -
     if device != "cpu" or type(dtype).__module__ == "torch":
         return _full_any(shape, None if uninit else 0, dtype, device)
     if uninit:
-        return _subfloor.full(shape, None, dtype, False, True, None)
+        return _subfloor.full(shape, None, dtype, False, _IN_NUMPY, None)
     return _subfloor.zeros(shape, dtype)
 
 
@@ -129,8 +127,7 @@ def _full_any(shape: Shape, value: Any, dtype: Any, device: Any) -> Any:
     if place != "cpu":
         ordinal = int(match[1]) if match[1] else library.get_current_device()
         queue = library.get_queue(ordinal)
-    array = _subfloor.full(shape, value, dtype, place == "pinned", False, queue)
-    return library.adopt(array)
+    return _subfloor.full(shape, value, dtype, place == "pinned", library.kind, queue)
 
 
 def set_num_threads(count: int | None) -> None:

@@ -76,6 +76,21 @@ def test_torch_streams(torch):
             assert (divide(a * -7, a * 2) + 1).unique().tolist() == [-3]
 
 
+def test_torch_owns_the_quotient(torch):
+    """So `record_stream` keeps it from being reused while a stream reads it."""
+    a, other = torch.full((1000,), 7.0, device="cuda"), torch.cuda.Stream()
+    quotient = subfloor.floor_divide(a, 2)
+    other.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(other):
+        torch.cuda._sleep(BUSY_CYCLES)
+        late = quotient.clone()
+    quotient.record_stream(other)
+    del quotient
+    subfloor.floor_divide(a, -1)
+    torch.cuda.synchronize()
+    assert late.unique().tolist() == [3]
+
+
 def test_errors_stay_with_their_thread(torch):
     def fails(divisor):
         with torch.cuda.stream(torch.cuda.Stream()):

@@ -1,0 +1,24 @@
+//===- HostMemory.h - The runtime's own allocator ---------------*- C++ -*-===//
+
+#ifndef SUBFLOOR_RUNTIME_HOSTMEMORY_H
+#define SUBFLOOR_RUNTIME_HOSTMEMORY_H
+
+#include <cstddef>
+
+namespace subfloor::runtime {
+
+/// From this size on, `malloc` takes new pages from the system each time, and
+/// clearing them costs more than a division. So a few such blocks are kept for
+/// reuse, and the system may take their pages back whenever it needs them.
+inline constexpr size_t kLeastKeptBytes = 32 << 20;
+
+/// Returns memory that starts on a cache line, or null.
+void *allocateOnHost(size_t bytes, bool isZeroed);
+
+/// These take what `allocateOnHost` gave.
+void releaseOnHost(void *data);
+size_t getCapacity(const void *data);
+
+} // namespace subfloor::runtime
+
+#endif // SUBFLOOR_RUNTIME_HOSTMEMORY_H

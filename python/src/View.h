@@ -1,0 +1,59 @@
+//===- View.h - Python's arrays as the runtime's tensors --------*- C++ -*-===//
+
+#ifndef SUBFLOOR_PYTHON_VIEW_H
+#define SUBFLOOR_PYTHON_VIEW_H
+
+#include "Array.h"
+
+namespace subfloor::python {
+
+enum class Access { Read, Write };
+
+/// Describes an array for the length of a call. NumPy layouts that a tensor
+/// cannot express go through a copy.
+class View {
+public:
+  /// Takes a NumPy array, an Array or a tensor that `describeTorch` knows.
+  /// Anything else leaves it invalid, and is for `_libraries.py` to convert.
+  View(nb::handle array, Access access);
+
+  bool isValid() const { return kind.has_value(); }
+
+  /// Throws unless the view is valid.
+  const SubfloorTensor &getTensor() const {
+    if (!isValid())
+      throw nb::type_error("expected an array");
+    return tensor;
+  }
+
+  /// Ends a successful write.
+  void commit() const;
+
+  std::optional<ArrayKind> kind;
+  /// The CUDA device, or -1.
+  int32_t device = -1;
+
+private:
+  void readNumPy();
+  void prepareToWrite();
+
+  SubfloorTensor tensor;
+  nb::handle source;
+  nb::object copy;
+};
+
+/// Where a call runs, and whose arrays it gives back.
+struct Caller {
+  /// Takes an array of the call into account. Fails where that is not simple.
+  bool add(const View &view);
+
+  const Queue *getQueue() const { return queue ? &*queue : nullptr; }
+
+  ArrayKind kind = ArrayKind::NumPy;
+  std::optional<Queue> queue;
+  bool hasHostArray = false;
+};
+
+} // namespace subfloor::python
+
+#endif // SUBFLOOR_PYTHON_VIEW_H
