@@ -44,8 +44,12 @@ def from_python(
     case: Case,
     function: Callable[[], Any],
     to_numpy: Callable[[Any], Array] = np.asarray,
+    waits: bool = False,
 ) -> Call:
-    """Times a function that is ready to run and returns its result."""
+    """Times a function that is ready to run and returns its result.
+
+    On the GPU a synchronize follows each call, unless it `waits` by itself.
+    """
     result = None
 
     def time(count: int) -> float:
@@ -66,6 +70,9 @@ def from_python(
             launched = launch()
             synchronize()
             return launched
+
+        if waits and case.fresh:
+            function = launch
 
         if not case.fresh:
             return Call(

@@ -17,7 +17,7 @@ import numpy as np
 
 from . import tools
 from .calls import Call, from_python, from_torch, to_torch
-from .cases import CONSTANT, DTYPES, Array, Work, allocate
+from .cases import CONSTANT, DTYPES, INTEGERS, Array, Work, allocate
 from .programs import write_subfloor
 from .suites import BY_CONSTANT, FILL, OUT_OF_CACHE
 
@@ -64,7 +64,9 @@ def from_python_api(work: Work, cpu: str | None = None) -> Iterator[Call]:
         executable = _compile(write_subfloor(case), **options)
         function = partial(executable.main, *operands, **keywords)
     function()
-    yield from_python(case, function, np.asarray if on_cpu else from_torch)
+    # A kernel that can fail is waited for.
+    waits = case.dtype in INTEGERS and "b" in case.operands
+    yield from_python(case, function, np.asarray if on_cpu else from_torch, waits)
 
 
 def for_x86_64_v3(work: Work) -> Iterator[Call]:

@@ -6,10 +6,13 @@ foreach(name X86 AArch64 NVPTX)
 endforeach()
 
 add_subfloor_library(SubfloorCodegen
+  BFloat16.cpp
   Bufferize.cpp
   CheckInput.cpp
   CPU/GenerateCPUKernels.cpp
   CreateEntries.cpp
+  DivideAsFloats.cpp
+  DivideByMultiplying.cpp
   ExpandBroadcasts.cpp
   ExpandScalarOps.cpp
   FloatDivision.cpp
@@ -17,6 +20,7 @@ add_subfloor_library(SubfloorCodegen
   Fuse.cpp
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
+  Hardware.cpp
   Kernel.cpp
   KernelBody.cpp
   LowerHostToLLVM.cpp

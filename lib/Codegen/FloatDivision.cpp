@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "FloorDivision.h"
+#include "FloatDivision.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cmath>
@@ -18,15 +18,21 @@ using namespace subfloor;
 static Expr abs(Expr x) { return x.apply<math::AbsFOp>(); }
 static Expr floor(Expr x) { return x.apply<math::FloorOp>(); }
 
+/// Selecting by this needs no comparison.
+static Expr hasSign(Expr x) { return x.getBits() < 0; }
+
 /// `a - q * b`, rounded once.
 static Expr getResidual(Expr a, Expr q, Expr b) {
-  return q.apply<arith::NegFOp>().apply<math::FmaOp>(b, a);
+  return (-q).apply<math::FmaOp>(b, a);
+}
+
+static unsigned getPrecision(Expr x) {
+  return cast<FloatType>(x.getElementType()).getFPMantissaWidth();
 }
 
 /// 2 to the power of the significand's width plus `offset`.
 static double getPrecisionLimit(Expr x, int offset) {
-  auto type = cast<FloatType>(x.getElementType());
-  return std::ldexp(1, static_cast<int>(type.getFPMantissaWidth()) + offset);
+  return std::ldexp(1, static_cast<int>(getPrecision(x)) + offset);
 }
 
 Expr subfloor::emitFloatDivision(Expr a, Expr b) {
@@ -36,9 +42,10 @@ Expr subfloor::emitFloatDivision(Expr a, Expr b) {
   // Short of huge quotients, the floor of the ratio is off by at most two, and
   // both the residual and its corrections are exact.
   Expr rest = getResidual(dividend, floor(ratio), divisor);
-  rest = (rest < 0).select(rest + divisor, rest);
-  rest = (rest < 0).select(rest + divisor, rest);
-  rest = (rest >= divisor).select(rest - divisor, rest);
+  rest = hasSign(rest).select(rest + divisor, rest);
+  rest = hasSign(rest).select(rest + divisor, rest);
+  Expr less = rest - divisor;
+  rest = hasSign(less).select(rest, less);
   // This spares a finite dividend the NaN of `0 * inf`.
   rest = (dividend < divisor).select(dividend, rest);
   Expr remainder = rest.apply<math::CopySignOp>(a);
@@ -57,8 +64,29 @@ Expr subfloor::emitFloatDivision(Expr a, Expr b) {
   return (b == 0).select(rounded, isHuge.select(rounded, result));
 }
 
-Expr subfloor::emitFastFloatDivision(Expr a, Expr b, Expr estimate) {
-  ImplicitLocOpBuilder &builder = a.getBuilder();
+/// For a GPU: `fast`, but exact in the lanes where `guess` reaches `limit`.
+static Expr settleLargeLanes(Expr a, Expr b, Expr guess, Expr fast,
+                             double limit) {
+  // A divisor so large that its reciprocal may be flushed reaches it too.
+  int maxExponent = APFloat::semanticsMaxExponent(
+      cast<FloatType>(a.getElementType()).getFloatSemantics());
+  Expr size =
+      abs(b).apply<math::FmaOp>(std::ldexp(limit, 2 - maxExponent), abs(guess));
+  // All lanes at once would take registers, and so threads, from each block.
+  auto settle = [&](int64_t i) {
+    return (size[i] < limit)
+        .branch([&] { return fast[i]; },
+                [&] { return emitFloatDivision(a[i], b[i]); });
+  };
+  return (size.reduce(vector::CombiningKind::ADD) < limit)
+      .branch([&] { return fast; }, [&] { return a.mapLanes(settle); });
+}
+
+Expr subfloor::emitFastFloatDivision(Expr a, Expr b, Hardware hardware) {
+  Expr estimate = b.isVector() && hardware == Hardware::Generic
+                      ? a / b
+                      : a * emitReciprocal(b, getPrecision(b) - 1, hardware);
+  b = a.like(b);
   // For small quotients Python's definition is the true floor, and this guess
   // is either that or one more.
   Expr guess = estimate.apply<math::RoundEvenOp>();
@@ -68,16 +96,11 @@ Expr subfloor::emitFastFloatDivision(Expr a, Expr b, Expr estimate) {
       (residual.getBits() ^ signOfDivisor).asFloat(a.getElementType()) < 0;
   Expr fast = guess - isTooHigh.select(a.like(1), 0);
 
+  double limit = getPrecisionLimit(a, -3);
+  if (hardware == Hardware::GPU)
+    return settleLargeLanes(a, b, guess, fast, limit);
   // An infinite divisor makes the residual a NaN, and so fails this test too.
-  Expr size = residual.apply<math::FmaOp>(0, abs(guess));
-  Value allAreSmall = vector::ReductionOp::create(
-      builder, vector::CombiningKind::AND, size < getPrecisionLimit(a, -3));
-  auto branch = scf::IfOp::create(builder, a.getType(), allAreSmall,
-                                  /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(builder, Value(fast));
-  builder.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(builder, Value(emitFloatDivision(a, b)));
-  return {builder, branch.getResult(0)};
+  Expr isSmall = residual.apply<math::FmaOp>(0, abs(guess)) < limit;
+  return isSmall.reduce(vector::CombiningKind::AND)
+      .branch([&] { return fast; }, [&] { return emitFloatDivision(a, b); });
 }

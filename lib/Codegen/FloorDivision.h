@@ -9,7 +9,7 @@
 #ifndef SUBFLOOR_LIB_CODEGEN_FLOORDIVISION_H
 #define SUBFLOOR_LIB_CODEGEN_FLOORDIVISION_H
 
-#include "subfloor/Exec/Expr.h"
+#include "Hardware.h"
 
 namespace subfloor {
 
@@ -21,22 +21,12 @@ struct Division {
 /// For scalars, and for vectors where speed is no concern. Has no branches.
 Expr emitPlainDivision(Expr a, Expr b, Division division);
 
-/// For vectors on a CPU, which has no vector division of integers.
-Expr emitVectorDivision(Expr a, Expr b, Division division);
+/// For two vectors. No hardware divides vectors of integers.
+Expr emitVectorDivision(Expr a, Expr b, Division division, Hardware hardware);
 
 /// For a vector and a scalar on a CPU. What depends on `b` alone is emitted by
 /// the builder of `b`, which may be outside the loop.
 Expr emitDivisionByScalar(Expr a, Expr b, Division division);
-
-/// For vectors on a GPU, where each lane is a scalar of its own.
-Expr emitDeviceDivision(Expr a, Expr b, Division division);
-
-/// D5, for float32 and float64, right for all values.
-Expr emitFloatDivision(Expr a, Expr b);
-
-/// D5 for vectors, taking a short way when all lanes allow it. `estimate` is
-/// `a / b` within two roundings.
-Expr emitFastFloatDivision(Expr a, Expr b, Expr estimate);
 
 } // namespace subfloor
 

@@ -54,7 +54,8 @@ void subfloor::generateKernels(
       sources.insert(source.function);
     }
     launch.setKernelAttr(entry->second.main);
-    launch.setVariantAttr(entry->second.variant);
+    launch.setWideAttr(entry->second.wide);
+    launch.setUniformAttr(entry->second.uniform);
     launch.setLanes(entry->second.lanes);
   }
   for (Operation *source : sources)
@@ -119,16 +120,8 @@ Value subfloor::toStorage(ImplicitLocOpBuilder &builder, Value value,
 // The body
 //===----------------------------------------------------------------------===//
 
-static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
-
-Expr subfloor::isAnySet(Expr mask) {
-  return isVector(mask) ? mask.make<vector::ReductionOp>(
-                              vector::CombiningKind::OR, Value(mask))
-                        : mask;
-}
-
 KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
-                                    unsigned lanes, bool isOnDevice,
+                                    unsigned lanes, Hardware hardware,
                                     ImplicitLocOpBuilder &hoisted,
                                     ImplicitLocOpBuilder &body) {
   KernelStep step;
@@ -136,7 +129,7 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
   mapping.map(function.getArguments(), inputs);
   auto get = [&](Value original) {
     Value value = mapping.lookup(original);
-    return Expr(isVector(value) ? body : hoisted, value);
+    return Expr(isa<VectorType>(value.getType()) ? body : hoisted, value);
   };
   auto getLanes = [&](Value original) {
     return Expr(body, body.createOrFold<vector::BroadcastOp>(
@@ -148,7 +141,7 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
     hoisted.setLoc(op.getLoc());
     body.setLoc(op.getLoc());
     bool varies = llvm::any_of(op.getOperands(), [&](Value operand) {
-      return isVector(get(operand));
+      return get(operand).isVector();
     });
     if (auto check = dyn_cast<exec::RequireOp>(op)) {
       step.failures.push_back(get(check.getCondition()) ^ 1);
@@ -159,11 +152,11 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
       auto divide = [&] {
         if (!varies)
           return emitPlainDivision(get(a), get(b), division);
-        if (isOnDevice)
-          return emitDeviceDivision(getLanes(a), getLanes(b), division);
-        return isVector(get(b))
-                   ? emitVectorDivision(getLanes(a), get(b), division)
-                   : emitDivisionByScalar(get(a), get(b), division);
+        // A thread of a GPU has too few elements to repay finding a multiplier.
+        if (get(b).isVector() || hardware == Hardware::GPU)
+          return emitVectorDivision(getLanes(a), getLanes(b), division,
+                                    hardware);
+        return emitDivisionByScalar(get(a), get(b), division);
       };
       mapping.map(divisionOp.getResult(), Value(divide()));
     } else if (!varies) {

@@ -19,13 +19,21 @@ struct KernelSource {
   llvm::SmallVector<runtime::OperandKind> kinds;
 
   unsigned getNumInputs() { return function.getNumArguments(); }
+  bool hasDivisor() const {
+    return llvm::is_contained(kinds, runtime::OperandKind::Divisor);
+  }
+  /// Whether a kernel reads `operand` for each lane, or once.
+  bool varies(unsigned operand, bool isUniform) const {
+    return kinds[operand] >= runtime::OperandKind::Array &&
+           !(isUniform && kinds[operand] == runtime::OperandKind::Divisor);
+  }
   /// The sizes of the smallest and the largest element of any array.
   std::pair<unsigned, unsigned> getElementSizes() const;
 };
 
 /// The generated functions that take the place of a kernel.
 struct GeneratedKernel {
-  mlir::SymbolRefAttr main, variant;
+  mlir::SymbolRefAttr main, wide, uniform;
   unsigned lanes;
 };
 
@@ -63,12 +71,9 @@ struct KernelStep {
 /// Emits `function` on `lanes` elements at once. An input that is a scalar is
 /// the same in all lanes, and what depends only on such goes to `hoisted`.
 KernelStep emitKernelStep(mlir::func::FuncOp function, mlir::ValueRange inputs,
-                          unsigned lanes, bool isOnDevice,
+                          unsigned lanes, Hardware hardware,
                           mlir::ImplicitLocOpBuilder &hoisted,
                           mlir::ImplicitLocOpBuilder &body);
-
-/// Whether any lane of `mask`, which may be a scalar, is set.
-Expr isAnySet(Expr mask);
 
 } // namespace subfloor
 

@@ -43,16 +43,16 @@ static bool isDivisor(Value value) {
   });
 }
 
-static OperandKind getKind(linalg::LinalgOp op, OpOperand *operand,
-                           bool isOnDevice) {
+static OperandKind getKind(linalg::LinalgOp op, OpOperand *operand) {
   if (!isa<MemRefType>(operand->get().getType()))
     return OperandKind::Value;
   if (readsOneElement(op.getMatchingIndexingMap(operand)))
     return OperandKind::Scalar;
-  if (mayBeBroadcast(op, operand) &&
-      (isOnDevice || isDivisor(op.getMatchingBlockArgument(operand))))
-    return OperandKind::Broadcast;
-  return OperandKind::Array;
+  if (!mayBeBroadcast(op, operand))
+    return OperandKind::Array;
+  return isDivisor(op.getMatchingBlockArgument(operand))
+             ? OperandKind::Divisor
+             : OperandKind::Broadcast;
 }
 
 /// The body of `op` as a function of `parameters`, its constants copied in.
@@ -168,8 +168,7 @@ struct OutlineKernelsPass
     for (OpOperand *operand : getReadOperands(op)) {
       inputs.push_back(operand->get());
       parameters.push_back(op.getMatchingBlockArgument(operand));
-      describe(op.getMatchingIndexingMap(operand),
-               getKind(op, operand, useDevice));
+      describe(op.getMatchingIndexingMap(operand), getKind(op, operand));
     }
     for (Value capture : getCaptures(op)) {
       inputs.push_back(capture);
@@ -193,7 +192,8 @@ struct OutlineKernelsPass
         SymbolRefAttr::get(intern(createElementFunction(op, parameters))),
         getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes), inputs,
         op.getDpsInits(), builder.getAffineMapArrayAttr(maps), kinds,
-        builder.getArrayAttr(errors), useDevice, /*variant=*/nullptr);
+        builder.getArrayAttr(errors), useDevice, /*wide=*/nullptr,
+        /*uniform=*/nullptr);
   }
 };
 

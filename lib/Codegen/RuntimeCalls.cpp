@@ -311,10 +311,14 @@ Value RuntimeLowering<exec::LaunchOp>::lower(
       builder.getBytes(
           {reinterpret_cast<const char *>(&layout), sizeof(layout)}),
       builder.getBytes(errors)};
-  if (op.getOnDevice())
+  SmallVector<SymbolRefAttr> kernels = {op.getKernel()};
+  if (op.getOnDevice()) {
     fixed.append({builder.getBytes(image),
                   builder.getWord(static_cast<int64_t>(imageHash))});
-  for (SymbolRefAttr kernel : {op.getKernel(), op.getVariantAttr()}) {
+    kernels.push_back(op.getWideAttr());
+  }
+  kernels.push_back(op.getUniformAttr());
+  for (SymbolRefAttr kernel : kernels) {
     if (!kernel)
       fixed.push_back(LLVM::ZeroOp::create(builder, getPointerType(builder)));
     else if (op.getOnDevice())

@@ -7,6 +7,7 @@ add_subfloor_library(SubfloorExec
   MLIRArithDialect
   MLIRBufferizationDialect
   MLIRMemRefDialect
+  MLIRSCFDialect
   MLIRTensorDialect
   MLIRVectorDialect
 )

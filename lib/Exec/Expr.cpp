@@ -2,6 +2,7 @@
 
 #include "subfloor/Exec/Expr.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -9,6 +10,10 @@ using namespace mlir;
 using namespace subfloor;
 
 Type Expr::getElementType() const { return getElementTypeOrSelf(value); }
+
+unsigned Expr::getLanes() const {
+  return llvm::cast<VectorType>(getType()).getNumElements();
+}
 
 Type Expr::withElements(Type elementType) const {
   auto shaped = dyn_cast<ShapedType>(getType());
@@ -32,7 +37,7 @@ Expr Expr::likeInteger(int64_t constant) const {
 }
 
 Expr Expr::like(Expr other) const {
-  if (!isa<VectorType>(getType()) || isa<VectorType>(other.getType()))
+  if (!isVector() || other.isVector())
     return other;
   return make<vector::BroadcastOp>(withElements(other.getType()), other.value);
 }
@@ -64,6 +69,60 @@ Expr Expr::getBits() const {
 }
 
 Expr Expr::asFloat(Type type) const { return cast<arith::BitcastOp>(type); }
+
+Expr Expr::getSignMask() const { return apply<arith::ShRSIOp>(getWidth() - 1); }
+
+Expr Expr::operator[](int64_t lane) const {
+  return make<vector::ExtractOp>(value, lane);
+}
+
+Expr Expr::reduce(vector::CombiningKind kind) const {
+  return make<vector::ReductionOp>(kind, value, arith::FastMathFlags::reassoc);
+}
+
+Expr Expr::mapLanes(function_ref<Expr(int64_t)> getLane) const {
+  SmallVector<Value> lanes;
+  for (unsigned lane = 0; lane < getLanes(); ++lane)
+    lanes.push_back(getLane(lane));
+  return make<vector::FromElementsOp>(getType(), lanes);
+}
+
+Expr Expr::regroup(unsigned width) const {
+  return make<vector::BitCastOp>(
+      VectorType::get(getLanes() * getWidth() / width,
+                      builder->getIntegerType(width)),
+      value);
+}
+
+static SmallVector<int64_t> listLanes(int64_t first, int64_t count) {
+  return llvm::to_vector(llvm::seq(first, first + count));
+}
+
+std::pair<Expr, Expr> Expr::split() const {
+  unsigned half = getLanes() / 2;
+  return {make<vector::ShuffleOp>(value, value, listLanes(0, half)),
+          make<vector::ShuffleOp>(value, value, listLanes(half, half))};
+}
+
+Expr Expr::append(Expr second) const {
+  return make<vector::ShuffleOp>(value, second.value,
+                                 listLanes(0, getLanes() + second.getLanes()));
+}
+
+Expr Expr::branch(function_ref<Value()> ifTrue,
+                  function_ref<Value()> ifFalse) const {
+  auto yield = [&](function_ref<Value()> emit) {
+    return [this, emit](OpBuilder &nested, Location) {
+      OpBuilder::InsertionGuard guard(*builder);
+      builder->restoreInsertionPoint(nested.saveInsertionPoint());
+      scf::YieldOp::create(*builder, emit());
+    };
+  };
+  OpBuilder outer = *builder;
+  return {*builder, scf::IfOp::create(outer, builder->getLoc(), value,
+                                      yield(ifTrue), yield(ifFalse))
+                        .getResult(0)};
+}
 
 Expr Expr::compare(arith::CmpIPredicate onIntegers,
                    arith::CmpFPredicate onFloats, Expr rhs) const {

@@ -10,8 +10,8 @@
 #include "Failure.h"
 #include "subfloor/Runtime/ABI.h"
 
+#include <cstring>
 #include <dlfcn.h>
-#include <map>
 #include <mutex>
 
 using namespace subfloor::runtime;
@@ -25,6 +25,7 @@ constexpr int kErrorOutOfMemory = 2, kErrorNoDevice = 100,
 constexpr int kAttributeMajor = 75, kAttributeMinor = 76;
 constexpr int kPointerMemoryType = 2, kMemoryTypeHost = 1;
 constexpr int kPoolReleaseThreshold = 4;
+constexpr unsigned kMapOnDevice = 2;
 /// Stream-ordered allocation came with CUDA 11.2.
 constexpr int kOldestDriver = 11020;
 
@@ -53,6 +54,7 @@ struct PoolProperties {
   X(cuMemAllocHost, "_v2", void **, size_t)                                    \
   X(cuMemFreeAsync, "", void *, Handle)                                        \
   X(cuMemFreeHost, "", void *)                                                 \
+  X(cuMemHostAlloc, "", void **, size_t, unsigned)                             \
   X(cuMemPoolCreate, "", Handle *, const PoolProperties *)                     \
   X(cuMemPoolSetAttribute, "", Handle, int, const void *)                      \
   X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
@@ -147,6 +149,7 @@ struct subfloor::runtime::CudaDevice {
   std::mutex mutex;
   /// By the hash of the image.
   std::map<uint64_t, Handle> modules;
+  std::multimap<size_t, char *> idleFlags;
 };
 
 CudaDevice::CudaDevice(int ordinal) {
@@ -230,7 +233,7 @@ void Cuda::fill(void *data, uint8_t value, size_t bytes) {
 }
 
 void Cuda::launch(const char *image, uint64_t imageHash, const char *name,
-                  int64_t numThreads, void **parameters) {
+                  unsigned numBlocks, void **parameters) {
   const Driver &driver = device.driver;
   Handle function = nullptr;
   {
@@ -244,10 +247,6 @@ void Cuda::launch(const char *image, uint64_t imageHash, const char *name,
     driver.check(driver.cuModuleGetFunction(&function, module, name),
                  "finding a kernel");
   }
-  // The grid's first dimension alone has room for 2^39 threads.
-  int64_t numBlocks = (numThreads - 1) / kThreadsPerBlock + 1;
-  if (numBlocks > INT32_MAX)
-    fail(SUBFLOOR_BAD_EXTENT, "a GPU kernel has at most 2^39 threads");
   driver.check(driver.cuLaunchKernel(function, numBlocks, 1, 1,
                                      kThreadsPerBlock, 1, 1, 0, stream,
                                      parameters, nullptr),
@@ -257,4 +256,24 @@ void Cuda::launch(const char *image, uint64_t imageHash, const char *name,
 void Cuda::synchronize() {
   device.driver.check(device.driver.cuStreamSynchronize(stream),
                       "waiting for the GPU");
+}
+
+Flags::Flags(Cuda &cuda, size_t count) : device(cuda.device) {
+  constexpr size_t kPageBytes = 4096;
+  std::lock_guard lock(device.mutex);
+  auto idle = device.idleFlags.lower_bound(count);
+  if (idle == device.idleFlags.end()) {
+    size_t bytes = (count / kPageBytes + 1) * kPageBytes;
+    void *data = nullptr;
+    device.driver.check(
+        device.driver.cuMemHostAlloc(&data, bytes, kMapOnDevice), "allocating");
+    idle = device.idleFlags.emplace(bytes, static_cast<char *>(data));
+  }
+  block = device.idleFlags.extract(idle);
+  std::memset(getData(), 0, count);
+}
+
+Flags::~Flags() {
+  std::lock_guard lock(device.mutex);
+  device.idleFlags.insert(std::move(block));
 }

@@ -5,6 +5,8 @@
 
 #include "subfloor-c/Runtime.h"
 
+#include <map>
+
 namespace subfloor::runtime {
 
 struct CudaDevice;
@@ -31,13 +33,32 @@ public:
 
   /// Queues a kernel of a module, which is loaded if it is new to the device.
   void launch(const char *image, uint64_t imageHash, const char *name,
-              int64_t numThreads, void **parameters);
+              unsigned numBlocks, void **parameters);
 
   void synchronize();
 
 private:
+  friend class Flags;
+
   CudaDevice &device;
   void *stream;
+};
+
+/// Zeroed bytes that kernels can set and the host can read without a copy. They
+/// are kept for the next user, as locking pages takes long.
+class Flags {
+public:
+  Flags(Cuda &cuda, size_t count);
+  Flags(const Flags &) = delete;
+  Flags &operator=(const Flags &) = delete;
+  ~Flags();
+
+  char *getData() const { return block.mapped(); }
+
+private:
+  CudaDevice &device;
+  /// By size.
+  std::multimap<size_t, char *>::node_type block;
 };
 
 } // namespace subfloor::runtime

@@ -1,27 +1,99 @@
 //===- DeviceLaunch.cpp - Running a kernel on the GPU ---------------------===//
 //
-// A kernel's parameters are: where to record a failed check, the number of
-// threads, the size of each loop, and then for each operand its value, or its
-// address and, for an array, its strides in bytes.
+// A kernel's parameters are: a byte for each check to set if it fails; for each
+// operand its value, or its address and, for an array, its strides in bytes;
+// the number of steps; and a `Divider` for each loop but the outermost.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Cuda.h"
 #include "Launch.h"
-#include "Memory.h"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
 
 using namespace subfloor::runtime;
 
+/// Kernels count their steps in 32 bits, and keep one bit spare.
+constexpr int64_t kMaxSteps = INT32_MAX;
+
+namespace {
+
+/// Lets a kernel divide n by `size`: (n + (n * multiplier >> 32)) >> shift.
+struct Divider {
+  Divider() = default;
+  explicit Divider(uint32_t size)
+      : size(size), shift(size > 1 ? 32 - __builtin_clz(size - 1) : 0),
+        multiplier((((uint64_t{1} << shift) - size) << 32) / size + 1) {}
+
+  uint32_t size, shift, multiplier;
+};
+
+struct Launch {
+  /// Queues a kernel for each step of `nest`.
+  void enqueue(const char *name, LoopNest &nest);
+  void enqueueInHalves(const char *name, LoopNest &nest);
+
+  Cuda &cuda;
+  const KernelLayout &layout;
+  const DeviceKernel &kernel;
+  char *failures;
+};
+
+} // namespace
+
+void Launch::enqueueInHalves(const char *name, LoopNest &nest) {
+  int64_t *longest = std::max_element(nest.sizes, nest.sizes + nest.rank);
+  auto dim = static_cast<unsigned>(longest - nest.sizes);
+  LoopNest second = nest;
+  *longest /= 2;
+  second.dropFront(dim, *longest);
+  enqueue(name, nest);
+  enqueue(name, second);
+}
+
+void Launch::enqueue(const char *name, LoopNest &nest) {
+  if (nest.getNumElements() > kMaxSteps)
+    return enqueueInHalves(name, nest);
+  auto numSteps = static_cast<uint32_t>(nest.getNumElements());
+
+  void *parameters[2 + (kMaxOperands + 3) * (SUBFLOOR_MAX_RANK + 1)];
+  void **next = parameters;
+  *next++ = static_cast<void *>(&failures);
+  int64_t zero = 0;
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    LoopNest::Operand &operand = nest.operands[i];
+    *next++ = layout.kinds[i] == OperandKind::Value
+                  ? static_cast<void *>(operand.data)
+                  : static_cast<void *>(&operand.data);
+    for (unsigned dim = 0; dim < kernel.rank && !layout.isSingleElement(i);
+         ++dim)
+      *next++ = dim < nest.rank ? &operand.strides[dim] : &zero;
+  }
+  *next++ = &numSteps;
+  Divider dividers[SUBFLOOR_MAX_RANK];
+  for (unsigned dim = 0; dim + 1 < kernel.rank; ++dim) {
+    Divider &divider = dividers[dim];
+    divider = Divider(dim < nest.rank ? nest.sizes[dim] : 1);
+    for (uint32_t *field : {&divider.size, &divider.multiplier, &divider.shift})
+      *next++ = field;
+  }
+
+  cuda.launch(kernel.image, kernel.imageHash, name,
+              (numSteps - 1) / (kStepsPerThread * kThreadsPerBlock) + 1,
+              parameters);
+}
+
 /// Whether each thread can take `lanes` elements with aligned, wide accesses.
 static bool canGoWide(const KernelLayout &layout, const LoopNest &nest) {
-  if (nest.rank > 1 && nest.sizes[0] % layout.lanes != 0)
+  if (nest.sizes[0] < layout.lanes ||
+      (nest.rank > 1 && nest.sizes[0] % layout.lanes != 0))
     return false;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     const LoopNest::Operand &operand = nest.operands[i];
     if (layout.isSingleElement(i) ||
-        (layout.kinds[i] == OperandKind::Broadcast && operand.strides[0] == 0))
+        (layout.kinds[i] >= OperandKind::Broadcast && operand.strides[0] == 0))
       continue;
     auto addressBits = reinterpret_cast<uintptr_t>(operand.data);
     for (unsigned dim = 1; dim < nest.rank; ++dim)
@@ -33,58 +105,43 @@ static bool canGoWide(const KernelLayout &layout, const LoopNest &nest) {
   return true;
 }
 
-/// Queues the kernel for `count` steps of `lanes` elements along the innermost
-/// loop, from element `first` on.
-static void enqueue(Cuda &cuda, const KernelLayout &layout, LoopNest nest,
-                    const DeviceKernel &kernel, const char *name, void *failure,
-                    int64_t first, int64_t count, int64_t lanes) {
-  if (count == 0)
-    return;
-  nest.sizes[0] = count;
-  int64_t numThreads = nest.getNumElements();
-  std::fill(nest.sizes + nest.rank, nest.sizes + kernel.rank, 1);
-
-  std::vector<void *> parameters = {static_cast<void *>(&failure), &numThreads};
-  for (unsigned dim = 0; dim < kernel.rank; ++dim)
-    parameters.push_back(&nest.sizes[dim]);
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    LoopNest::Operand &operand = nest.operands[i];
-    parameters.push_back(layout.kinds[i] == OperandKind::Value
-                             ? static_cast<void *>(operand.data)
-                             : static_cast<void *>(&operand.data));
-    if (layout.isSingleElement(i))
-      continue;
-    operand.data += first * operand.strides[0];
-    operand.strides[0] *= lanes;
-    std::fill(operand.strides + nest.rank, operand.strides + kernel.rank, 0);
-    for (unsigned dim = 0; dim < kernel.rank; ++dim)
-      parameters.push_back(&operand.strides[dim]);
-  }
-  cuda.launch(kernel.image, kernel.imageHash, name, numThreads,
-              parameters.data());
+static bool hasUniformDivisors(const KernelLayout &layout,
+                               const LoopNest &nest) {
+  for (unsigned i = 0; i < layout.numInputs; ++i)
+    if (layout.kinds[i] == OperandKind::Divisor && nest.operands[i].strides[0])
+      return false;
+  return true;
 }
 
 int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
                                           const KernelLayout &layout,
-                                          const LoopNest &nest,
+                                          LoopNest &nest,
                                           const DeviceKernel &kernel) {
   Cuda cuda(context);
-  // Threads record the least index of a failed check, which starts as -1.
-  int32_t failedCheck = -1;
-  Allocation record;
-  if (kernel.canFail) {
-    record = Allocation(context, sizeof(failedCheck), SUBFLOOR_GPU);
-    cuda.fill(record.getData(), 0xFF, sizeof(failedCheck));
+  std::optional<Flags> flags;
+  char *failures = kernel.numChecks
+                       ? flags.emplace(cuda, kernel.numChecks).getData()
+                       : nullptr;
+  Launch launch{cuda, layout, kernel, failures};
+
+  if (!canGoWide(layout, nest)) {
+    launch.enqueue(kernel.name, nest);
+  } else {
+    if (int64_t rest = nest.sizes[0] % layout.lanes) {
+      LoopNest tail = nest;
+      tail.dropFront(0, nest.sizes[0] - rest);
+      launch.enqueue(kernel.name, tail);
+    }
+    nest.sizes[0] /= layout.lanes;
+    for (unsigned i = 0; i < layout.numOperands; ++i)
+      nest.operands[i].strides[0] *= layout.lanes;
+    bool isUniform = kernel.uniformName && hasUniformDivisors(layout, nest);
+    launch.enqueue(isUniform ? kernel.uniformName : kernel.wideName, nest);
   }
 
-  int64_t numWide = canGoWide(layout, nest) ? nest.sizes[0] / layout.lanes : 0;
-  int64_t rest = numWide * layout.lanes;
-  enqueue(cuda, layout, nest, kernel, kernel.wideName, record.getData(), 0,
-          numWide, layout.lanes);
-  enqueue(cuda, layout, nest, kernel, kernel.name, record.getData(), rest,
-          nest.sizes[0] - rest, 1);
-
-  if (kernel.canFail)
-    cuda.copy(&failedCheck, record.getData(), sizeof(failedCheck));
-  return failedCheck + 1;
+  if (!failures)
+    return 0;
+  cuda.synchronize();
+  auto *first = static_cast<char *>(std::memchr(failures, 1, kernel.numChecks));
+  return first ? static_cast<int32_t>(first - failures) + 1 : 0;
 }

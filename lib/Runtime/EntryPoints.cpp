@@ -78,6 +78,10 @@ static void readView(va_list &list, LoopNest &nest, int64_t elementBytes) {
   nest.addOperand(data, elementBytes, readWords(list, nest.rank, strides));
 }
 
+static const char *skipString(const char *text) {
+  return text + std::strlen(text) + 1;
+}
+
 /// Reads the rest of a launch, and calls `launch` on its nest, if not empty.
 template <typename Launch>
 static void readAndLaunch(va_list &list, const KernelLayout &layout,
@@ -98,12 +102,9 @@ static void readAndLaunch(va_list &list, const KernelLayout &layout,
   nest.simplify();
 
   if (int32_t failure = launch(nest)) {
-    auto getNext = [](const char *text) {
-      return text + std::strlen(text) + 1;
-    };
     for (; failure > 1; --failure)
-      errors = getNext(getNext(errors));
-    const char *message = getNext(errors);
+      errors = skipString(skipString(errors));
+    const char *message = skipString(errors);
     throw Failure{getStatusOfError(message), message, errors};
   }
 }
@@ -192,15 +193,16 @@ void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
                                        const KernelLayout *layout,
                                        const char *errors, const char *image,
                                        uint64_t imageHash, const char *kernel,
-                                       const char *wideKernel, int64_t rank,
+                                       const char *wideKernel,
+                                       const char *uniformKernel, int64_t rank,
                                        ...) {
   const SubfloorContext &context = frame->getContext();
-  DeviceKernel compiled{image,
-                        imageHash,
-                        kernel,
-                        wideKernel,
-                        std::max<unsigned>(rank, 1),
-                        /*canFail=*/*errors != 0};
+  DeviceKernel compiled{image,          imageHash,
+                        kernel,         wideKernel,
+                        uniformKernel,  std::max<unsigned>(rank, 1),
+                        /*numChecks=*/0};
+  for (const char *text = errors; *text; text = skipString(skipString(text)))
+    ++compiled.numChecks;
   auto launch = [&](LoopNest &nest) {
     // Operands that are on the host go over for the length of the launch.
     Mirror mirrors[kMaxOperands];

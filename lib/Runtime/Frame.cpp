@@ -87,7 +87,17 @@ bool Frame::overlapsArgument(const SubfloorTensor &tensor) const {
 //===----------------------------------------------------------------------===//
 
 SubfloorPlace Frame::getPlace(const void *data) const {
-  return signature.usesDevice ? Cuda(context).getPlace(data) : SUBFLOOR_CPU;
+  if (!signature.usesDevice)
+    return SUBFLOOR_CPU;
+  // Asking the driver takes time.
+  auto isOnDevice = [&](const SubfloorTensor &tensor) {
+    return tensor.data == data && tensor.place == SUBFLOOR_GPU;
+  };
+  if (data &&
+      (std::any_of(arguments, arguments + signature.numArguments, isOnDevice) ||
+       std::any_of(results, results + signature.numResults, isOnDevice)))
+    return SUBFLOOR_GPU;
+  return Cuda(context).getPlace(data);
 }
 
 void *Frame::allocate(int64_t bytes, SubfloorPlace place, int64_t result,

@@ -138,14 +138,14 @@ Tiling::Tiling(const KernelLayout &layout, const LoopNest &nest,
     rowLength *= nest.sizes[splitDim++];
 
   for (unsigned i = 0; i < layout.numInputs; ++i)
-    if (layout.kinds[i] == OperandKind::Broadcast && !hasStrides(i, 0))
+    if (layout.kinds[i] == OperandKind::Divisor && !hasStrides(i, 0))
       uniform = nullptr;
   kernel = uniform ? uniform : general;
 
   int64_t numElements = nest.getNumElements();
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     bool isUniform = layout.isSingleElement(i) ||
-                     (uniform && layout.kinds[i] == OperandKind::Broadcast);
+                     (uniform && layout.kinds[i] == OperandKind::Divisor);
     steps[i] = isUniform ? 0 : layout.elementBytes[i];
     traffic += std::min(steps[i] * numElements, INT64_MAX / kMaxOperands);
     if (numElements > 1 && !hasStrides(i, steps[i]))

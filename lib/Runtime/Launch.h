@@ -19,15 +19,16 @@ int32_t launchOnHost(const SubfloorContext &context, const KernelLayout &layout,
 struct DeviceKernel {
   const char *image;
   uint64_t imageHash;
-  const char *name, *wideName;
+  /// There may be no uniform kernel.
+  const char *name, *wideName, *uniformName;
   /// The number of loops that the kernel has parameters for.
   unsigned rank;
-  bool canFail;
+  size_t numChecks;
 };
 
-/// Every operand but the values must be on the device.
+/// Every operand but the values must be on the device. Uses up `nest`.
 int32_t launchOnDevice(const SubfloorContext &context,
-                       const KernelLayout &layout, const LoopNest &nest,
+                       const KernelLayout &layout, LoopNest &nest,
                        const DeviceKernel &kernel);
 
 } // namespace subfloor::runtime

@@ -57,6 +57,12 @@ void LoopNest::simplify() {
     operand->strides[0] = 0;
 }
 
+void LoopNest::dropFront(unsigned dim, int64_t count) {
+  sizes[dim] -= count;
+  for (unsigned i = 0; i < numOperands; ++i)
+    operands[i].data += count * operands[i].strides[dim];
+}
+
 int64_t LoopNest::getNumElements() const {
   uint64_t count = 1;
   for (unsigned dim = 0; dim < rank; ++dim)

@@ -39,6 +39,9 @@ struct LoopNest {
   /// that are contiguous in every operand. At least one loop remains.
   void simplify();
 
+  /// Skips the first `count` iterations of a loop.
+  void dropFront(unsigned dim, int64_t count);
+
   int64_t getNumElements() const;
   Span getSpan(unsigned operand, int64_t elementBytes) const;
 };

@@ -65,7 +65,9 @@ def full(shape, value, dtype):
         element = int(real)
     else:
         return misfit
-    return np.full(shape, element, dtype)
+    # NumPy 2.5 warns of a NaN.
+    with np.errstate(invalid="ignore"):
+        return np.full(shape, element, dtype)
 
 
 def bits(array):

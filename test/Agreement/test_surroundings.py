@@ -69,6 +69,14 @@ PROGRAMS = {
         %r = tensor.bitcast %q : !u to !t""",
         A.view(np.uint32) // B.astype(np.uint32),
     ),
+    "through bytes": (
+        """
+        %x = arith.trunci %arg0 : !t to !b
+        %y = arith.trunci %arg1 : !t to !b
+        %q = subfloor.floordiv %x, %y : !b, !b -> !b
+        %r = arith.extsi %q : !b to !t""",
+        (A.astype(np.int8) // B.astype(np.int8)).astype(np.int32),
+    ),
     "ops that cancel": (
         """
         %zeros = arith.xori %arg0, %arg0 : !t
@@ -174,7 +182,8 @@ func.func private @repeat(%a: !t, %b: !t, %more: index) -> !t {
 
 def expand(text):
     text = re.sub(r"DIV (%\w+, %\w+)", r"subfloor.floordiv \1 : !t, !t -> !t", text)
-    for alias, element in [("!t", "i32"), ("!u", "ui32"), ("!f", "f64")]:
+    aliases = {"!t": "i32", "!u": "ui32", "!f": "f64", "!b": "i8"}
+    for alias, element in aliases.items():
         text = text.replace(alias, f"tensor<?x?x{element}>")
     return text
 
@@ -186,3 +195,24 @@ def test_program(backend, name):
     body = expand(f"{PRELUDE}\n{body}\nreturn %r : !t")
     function = ir.Function((TYPE, TYPE), (TYPE,), body, callees)
     check(backend, [Case(function, [A, B], expected)])
+
+
+def test_low_bits_of_floats(backend):
+    """NVIDIA's assembler is apt to convert the float in place of its bits."""
+
+    def case(wide, narrow):
+        real, word, low = (
+            ir.Type((None,), np.dtype(name))
+            for name in (f"f{wide}", f"i{wide}", f"i{narrow}")
+        )
+        body = f"""
+            %square = arith.mulf %arg0, %arg0 : {real}
+            %bits = arith.bitcast %square : {real} to {word}
+            %r = arith.trunci %bits : {word} to {low}
+            return %r : {low}"""
+        x = np.linspace(1, 9, 37, dtype=real.dtype)
+        expected = (x * x).view(word.dtype).astype(low.dtype)
+        return Case(ir.Function((real,), (low,), body), [x], expected)
+
+    sizes = [(2, 1), (4, 1), (4, 2), (8, 1), (8, 2), (8, 4)]
+    check(backend, [case(*pair) for pair in sizes])

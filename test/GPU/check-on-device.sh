@@ -15,7 +15,8 @@ python3 -c 'import subfloor; subfloor.full(1, 0, "int8", device="cuda")'
 status=0
 check() { "$@" || status=1; }
 check python3 -m pytest -q --backend=cuda test/Agreement
-check python3 -m pytest -q --backend=cuda test/Agreement/{all_16_bit_pairs,past_2_31_elements}.py
+check python3 -m pytest -q --backend=cuda \
+  test/Agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
 check python3 -m pytest -q python/tests
 check compute-sanitizer --error-exitcode 1 \
   python3 -m pytest -q --backend=cuda test/Agreement/test_{division,calls}.py

@@ -12,9 +12,9 @@
 // CHECK-LABEL: .entry __subfloor_kernel0_wide
 // CHECK-COUNT-2: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
 // CHECK-NOT: cvt.{{.*}}f32
-// CHECK: {{rcp|div}}.approx
+// CHECK: rcp.approx.ftz.f32
 // CHECK: st.global.{{v4.b32|v2.b64}}
-// CHECK: {{atom|red}}.{{.*}}global
+// CHECK: st.global.b8
 func.func @bytes(%a: tensor<?xi8>, %b: tensor<?xi8>) -> tensor<?xi8> {
   %0 = subfloor.floordiv %a, %b : tensor<?xi8>, tensor<?xi8> -> tensor<?xi8>
   return %0 : tensor<?xi8>
@@ -36,4 +36,15 @@ func.func @halves(%a: tensor<?x?xbf16>, %b: tensor<?x1xbf16>) -> tensor<?x?xbf16
 func.func @fill(%v: complex<f32>, %n: index) -> tensor<?xcomplex<f32>> {
   %0 = subfloor.fill_constant value(%v : complex<f32>) sizes(%n : index) : tensor<?xcomplex<f32>>
   return %0 : tensor<?xcomplex<f32>>
+}
+
+// ptxas converts a float that is stored narrowed, where we want its bits.
+// CHECK-LABEL: .entry __subfloor_kernel3(
+// CHECK: add.s16 [[BITS:%rs[0-9]+]],
+// CHECK: st.global.b8 {{.+}}, [[BITS]];
+func.func @low_byte(%a: tensor<?xf32>) -> tensor<?xi8> {
+  %0 = arith.addf %a, %a : tensor<?xf32>
+  %1 = arith.bitcast %0 : tensor<?xf32> to tensor<?xi32>
+  %2 = arith.trunci %1 : tensor<?xi32> to tensor<?xi8>
+  return %2 : tensor<?xi8>
 }

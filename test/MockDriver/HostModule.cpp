@@ -26,6 +26,23 @@ static StringRef measure(const char *bitcode) {
   return {bitcode, static_cast<size_t>(end - bitcode)};
 }
 
+/// As poor as a GPU's may be: cut to the bits that PTX promises, and without
+/// subnormals.
+static Value *estimateReciprocal(IRBuilder<> &builder, Value *x) {
+  Type *type = x->getType();
+  auto flush = [&](Value *value) {
+    return builder.CreateSelect(
+        builder.createIsFPClass(value, fcSubnormal),
+        builder.CreateCopySign(ConstantFP::getZero(type), value), value);
+  };
+  Value *reciprocal = builder.CreateFDiv(ConstantFP::get(type, 1), flush(x));
+  Value *bits = builder.CreateBitCast(
+      flush(reciprocal), builder.getIntNTy(type->getScalarSizeInBits()));
+  if (type->isDoubleTy())
+    bits = builder.CreateAnd(bits, ~uint64_t{0} << 33);
+  return builder.CreateBitCast(bits, type);
+}
+
 /// Replaces `kernel` by a `ThreadFn` of the same name.
 static void wrapKernel(Function &kernel) {
   IRBuilder<> builder(kernel.getContext());
@@ -59,6 +76,11 @@ static void wrapKernel(Function &kernel) {
     StringRef name = read ? read->getCalledOperand()->getName() : "";
     if (name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
       read->replaceAllUsesWith(wrapper->getArg(name == "ctaid.x" ? 1 : 2));
+      read->eraseFromParent();
+    } else if (name.starts_with("llvm.nvvm.rcp.approx.ftz.")) {
+      builder.SetInsertPoint(read);
+      read->replaceAllUsesWith(
+          estimateReciprocal(builder, read->getOperand(0)));
       read->eraseFromParent();
     }
   }

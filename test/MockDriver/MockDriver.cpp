@@ -51,6 +51,7 @@ struct Block {
 struct State {
   std::recursive_mutex mutex;
   std::map<const char *, Block> blocks;
+  std::vector<std::vector<char>> mappedMemory;
   std::vector<std::unique_ptr<llvm::orc::LLJIT>> modules;
   std::string lastError = "mock failure";
 };
@@ -191,6 +192,14 @@ Result cuMemAllocFromPoolAsync(void **data, size_t bytes, void *, void *) {
 
 Result cuMemAllocHost_v2(void **data, size_t bytes) {
   return allocate(data, bytes, /*isPinned=*/true);
+}
+
+/// The runtime keeps these for good, so they are not counted as blocks.
+Result cuMemHostAlloc(void **data, size_t bytes, unsigned) {
+  return inContext([&] {
+    *data = getState().mappedMemory.emplace_back(bytes, '\xA5').data();
+    return Success;
+  });
 }
 
 Result cuMemFreeAsync(void *data, void *) { return release(data); }

@@ -20,7 +20,7 @@
 // AVX2-DAG: vdivps {{.*}}%ymm
 // AVX2-DAG: vpmulhuw {{.*}}%ymm
 // AVX2-DAG: vmovnt
-// AVX512-DAG: vdivps {{.*}}%zmm
+// AVX512-DAG: vrcp14ps {{.*}}%zmm
 // AVX512-DAG: vpmulhuw {{.*}}%zmm
 // NEON-DAG: fdiv v{{[0-9]+}}.4s
 // NEON-DAG: umull

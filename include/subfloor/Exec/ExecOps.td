@@ -102,7 +102,7 @@ def Exec_LaunchOp : Exec_Op<"launch", [AttrSizedOperandSegments]> {
     `runtime::OperandKind`. `errors` has a location and a message for each check.
 
     At first `kernel` names a function on single elements. Code generation
-    replaces it, sets `lanes`, and may add a `variant` for a special case.
+    replaces it, sets `lanes`, and may add a `wide` and a `uniform` kernel.
   }];
   let arguments = (ins
     SymbolRefAttr:$kernel,
@@ -113,7 +113,8 @@ def Exec_LaunchOp : Exec_Op<"launch", [AttrSizedOperandSegments]> {
     DenseI8ArrayAttr:$kinds,
     StrArrayAttr:$errors,
     UnitAttr:$on_device,
-    OptionalAttr<SymbolRefAttr>:$variant,
+    OptionalAttr<SymbolRefAttr>:$wide,
+    OptionalAttr<SymbolRefAttr>:$uniform,
     DefaultValuedAttr<I32Attr, "1">:$lanes);
   let assemblyFormat = [{
     $kernel `[` $sizes `]` (`ins` `(` $inputs^ `:` type($inputs) `)`)?

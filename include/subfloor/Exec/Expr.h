@@ -6,6 +6,10 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 
+namespace mlir::vector {
+enum class CombiningKind : uint32_t;
+} // namespace mlir::vector
+
 namespace subfloor {
 
 /// A scalar or vector value along with a builder, so that code which emits
@@ -22,6 +26,8 @@ public:
   mlir::Type getElementType() const;
   unsigned getWidth() const { return getElementType().getIntOrFloatBitWidth(); }
   bool isFloat() const { return llvm::isa<mlir::FloatType>(getElementType()); }
+  bool isVector() const { return llvm::isa<mlir::VectorType>(getType()); }
+  unsigned getLanes() const;
 
   /// Emits an op whose operands are this value and `rest`.
   template <typename OpT, typename... Rest>
@@ -58,6 +64,24 @@ public:
   Expr getBits() const;
   /// The float that has these bits.
   Expr asFloat(mlir::Type type) const;
+  /// All ones where an integer is negative, else zero.
+  Expr getSignMask() const;
+
+  /// One lane of a vector.
+  Expr operator[](int64_t lane) const;
+  /// Combines the lanes of a vector, in any order.
+  Expr reduce(mlir::vector::CombiningKind kind) const;
+  /// A vector of this type, with `getLane(i)` in each lane.
+  Expr mapLanes(llvm::function_ref<Expr(int64_t)> getLane) const;
+  /// The bits of a vector of integers, as wider or narrower ones.
+  Expr regroup(unsigned width) const;
+  /// The first and the second half of a vector.
+  std::pair<Expr, Expr> split() const;
+  /// The inverse.
+  Expr append(Expr second) const;
+
+  /// Negates a float.
+  Expr operator-() const { return apply<mlir::arith::NegFOp>(); }
 
 #define SUBFLOOR_OPERATOR(OP, INTEGER_OP, FLOAT_OP)                            \
   template <typename T>                                                        \
@@ -111,6 +135,10 @@ public:
     return make<mlir::arith::SelectOp>(value, mlir::Value(ifTrue),
                                        mlir::Value(ifTrue.like(ifFalse)));
   }
+
+  /// Branches on this scalar condition, and emits each side in its own block.
+  Expr branch(llvm::function_ref<mlir::Value()> ifTrue,
+              llvm::function_ref<mlir::Value()> ifFalse) const;
 
 private:
   mlir::Type withElements(mlir::Type elementType) const;

@@ -25,6 +25,7 @@ inline constexpr unsigned kMaxStepBytes = 512;
 /// The alignment that wide GPU accesses and streaming CPU stores need.
 inline constexpr unsigned kWideAlignment = 16;
 inline constexpr unsigned kThreadsPerBlock = 256;
+inline constexpr unsigned kStepsPerThread = 1;
 /// The least compute capability that kernels are compiled for or run on.
 inline constexpr int kOldestArchitecture = 75;
 
@@ -37,6 +38,8 @@ enum class OperandKind : uint8_t {
   Array,
   /// An array that may turn out to be constant along the inner loop.
   Broadcast,
+  /// The same, where that pays for a kernel of its own: the uniform one.
+  Divisor,
 };
 
 /// Describes a kernel. Its inputs come before its outputs.
@@ -114,18 +117,19 @@ void subfloorRtSetResult(Frame *frame, const char *location, int64_t index,
 /// Takes the extents of the loops, then the operands: two words for a value, a
 /// pointer for a scalar, else a view. `errors` is a run of C strings, a
 /// location and a message for each check. `uniformKernel`, if there is one,
-/// reads one element of each `Broadcast` operand.
+/// reads one element of each `Divisor`.
 void subfloorRtLaunchOnHost(Frame *frame, const char *location,
                             const KernelLayout *layout, const char *errors,
                             HostKernel kernel, HostKernel uniformKernel,
                             int64_t rank, ...);
 
 /// The same for the GPU, where the kernels are named within a module `image`.
+/// A thread of `kernel` takes one element, and one of the others 16 bytes.
 void subfloorRtLaunchOnDevice(Frame *frame, const char *location,
                               const KernelLayout *layout, const char *errors,
                               const char *image, uint64_t imageHash,
                               const char *kernel, const char *wideKernel,
-                              int64_t rank, ...);
+                              const char *uniformKernel, int64_t rank, ...);
 
 /// Takes extents and a view, and returns where the host can access the view.
 void *subfloorRtMapToHost(Frame *frame, const char *location,

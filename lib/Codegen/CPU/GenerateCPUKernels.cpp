@@ -23,7 +23,6 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::OperandKind;
 
 /// A register of the narrowest operand, if the widest then leaves enough
 /// registers free. More lanes would only take longer to compile.
@@ -38,12 +37,12 @@ namespace {
 
 class KernelBuilder {
 public:
-  KernelBuilder(KernelSource &source, unsigned lanes)
-      : source(source), lanes(lanes),
+  KernelBuilder(KernelSource &source, unsigned lanes, Hardware hardware)
+      : source(source), lanes(lanes), hardware(hardware),
         outer(source.function.getLoc(), source.function), body(outer),
         pointerType(LLVM::LLVMPointerType::get(outer.getContext())) {}
 
-  /// With `isUniform`, each `Broadcast` operand is read just once.
+  /// With `isUniform`, each `Divisor` is read just once.
   SymbolRefAttr build(const std::string &name, bool isUniform);
 
 private:
@@ -54,6 +53,7 @@ private:
 
   KernelSource &source;
   unsigned lanes;
+  Hardware hardware;
   ImplicitLocOpBuilder outer, body;
   Type pointerType;
   SmallVector<Value> bases;
@@ -101,7 +101,7 @@ void KernelBuilder::emitStores(ValueRange outputs, Value index,
   }
 }
 
-/// Carries each failure mask through the loop by one OR, and returns the
+/// Carries each failure through the loop by one instruction, and returns the
 /// status.
 Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
                                         ArrayRef<Value> failures) {
@@ -112,30 +112,37 @@ Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
   for (auto [i, mask] : llvm::enumerate(masks)) {
     if (!isa<VectorType>(mask.getType()))
       continue;
-    // A comparison gives a mask as wide as its operands. It stays that way only
+    // What is carried is zero in the lanes that failed: the least divisor, or
+    // else a mask. A mask stays as wide as the operands of its comparison only
     // if the back end sees it extended in the same block.
     body.setInsertionPointAfterValue(mask);
-    Expr wide = Expr(body, mask)
-                    .resize(8 * getElementBytes(checks[i].getType()),
-                            /*isSigned=*/true);
+    std::optional<Expr> divisor = findZeroTest({body, mask});
+    if (divisor && divisor->getWidth() == 64 && hardware == Hardware::Generic)
+      divisor.reset();
+    Expr next = divisor ? *divisor
+                        : Expr(body, mask)
+                              .resize(8 * getElementBytes(checks[i].getType()),
+                                      /*isSigned=*/true);
     outer.setInsertionPoint(loop);
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-        rewriter, Value(Expr(outer, wide).like(0)),
+        rewriter, Value(Expr(outer, next).like(-1)),
         /*replaceInitOperandUsesInLoop=*/false,
-        [&](OpBuilder &, Location, ArrayRef<BlockArgument> seen) {
-          body.setInsertionPointAfterValue(wide);
-          return SmallVector<Value>{wide | Expr(body, seen.front())};
+        [&](OpBuilder &, Location, ArrayRef<BlockArgument> carries) {
+          body.setInsertionPointAfterValue(next);
+          Expr carry(body, carries.front());
+          return SmallVector<Value>{divisor ? carry.apply<arith::MinUIOp>(next)
+                                            : carry & (next ^ -1)};
         }));
-
     carried.push_back(i);
   }
 
   outer.setInsertionPointAfter(loop);
   for (auto [i, result] : llvm::zip_equal(carried, loop.getResults()))
-    masks[i] = Expr(outer, result) < 0;
+    masks[i] = Expr(outer, result) == 0;
   Expr status(outer, arith::ConstantIntOp::create(outer, 0, 32));
   for (size_t i = masks.size(); i > 0; --i)
-    status = isAnySet({outer, masks[i - 1]}).select(status.like(i), status);
+    status = isAnySet({outer, masks[i - 1]}, hardware)
+                 .select(status.like(i), status);
   return status;
 }
 
@@ -164,9 +171,7 @@ SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
   SmallVector<Value> inputs;
   for (unsigned i = 0; i < source.getNumInputs(); ++i) {
     Type type = source.types[i];
-    OperandKind kind = source.kinds[i];
-    if (kind == OperandKind::Array ||
-        (kind == OperandKind::Broadcast && !isUniform))
+    if (source.varies(i, isUniform))
       inputs.push_back(loadLanes(i, loop.getInductionVar()));
     else
       inputs.push_back(scalarFromStorage(
@@ -175,8 +180,8 @@ SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
                                /*alignment=*/1),
           type));
   }
-  KernelStep step = emitKernelStep(source.function, inputs, lanes,
-                                   /*isOnDevice=*/false, outer, body);
+  KernelStep step =
+      emitKernelStep(source.function, inputs, lanes, hardware, outer, body);
   emitStores(step.outputs, loop.getInductionVar(), bypassCache);
   func::ReturnOp::create(outer, accumulateFailures(loop, step.failures));
   return SymbolRefAttr::get(kernel);
@@ -194,17 +199,19 @@ struct GenerateCPUKernelsPass
       emitError(getOperation().getLoc(), llvm::toString(machine.takeError()));
       return signalPassFailure();
     }
+    unsigned vectorBytes = getVectorBytes(**machine);
+    Hardware hardware =
+        vectorBytes == 64 ? Hardware::AVX512 : Hardware::Generic;
     auto generate = [&](KernelSource &source, unsigned,
                         const std::string &name) {
-      unsigned lanes = chooseLanes(source, getVectorBytes(**machine));
-      GeneratedKernel kernel{
-          KernelBuilder(source, lanes).build(name, /*isUniform=*/false),
-          {},
-          lanes};
-      if (llvm::is_contained(source.kinds, OperandKind::Broadcast))
-        kernel.variant = KernelBuilder(source, lanes)
-                             .build(name + "_uniform", /*isUniform=*/true);
-      return kernel;
+      unsigned lanes = chooseLanes(source, vectorBytes);
+      auto build = [&](bool isUniform) {
+        return KernelBuilder(source, lanes, hardware)
+            .build(isUniform ? name + "_uniform" : name, isUniform);
+      };
+      return GeneratedKernel{build(false), /*wide=*/{},
+                             source.hasDivisor() ? build(true) : nullptr,
+                             lanes};
     };
     generateKernels(getOperation(), /*byRank=*/false, generate);
   }

@@ -27,11 +27,16 @@ constexpr unsigned kGlobalAddressSpace = 1;
 
 namespace {
 
+/// What a thread handles: one element, or 16 bytes of the narrowest operand,
+/// or that with one element of each `Divisor`.
+enum class Variant { Narrow, Wide, Uniform };
+
 class KernelBuilder {
 public:
   KernelBuilder(gpu::GPUModuleOp module, KernelSource &source, unsigned rank,
-                unsigned lanes, bool isWide)
-      : source(source), rank(std::max(rank, 1U)), lanes(lanes), isWide(isWide),
+                unsigned wideLanes, Variant variant)
+      : source(source), rank(std::max(rank, 1U)),
+        lanes(variant == Variant::Narrow ? 1 : wideLanes), variant(variant),
         builder(ImplicitLocOpBuilder::atBlockEnd(source.function.getLoc(),
                                                  module.getBody())),
         pointerType(LLVM::LLVMPointerType::get(builder.getContext(),
@@ -40,163 +45,171 @@ public:
   StringAttr build(const std::string &name);
 
 private:
-  SmallVector<Type> getParameterTypes();
-  ValueRange takeParameters(unsigned count);
-  Value emitIf(Value condition, function_ref<Value()> ifTrue,
-               function_ref<Value()> ifFalse);
-  SmallVector<Expr> delinearize(Expr thread, ValueRange sizes);
-  Value getAddress(Value base, ValueRange strides, ArrayRef<Expr> position);
+  using Position = SmallVector<Expr>;
+  /// A value or an address, and the strides of an array.
+  struct Operand {
+    Value base;
+    SmallVector<Value> strides;
+  };
+  struct Loop {
+    Expr size, multiplier, shift;
+  };
 
-  Value load(Value address, Type element, bool allLanes);
-  Value loadInput(unsigned index, ArrayRef<Expr> position);
+  Expr addParameter(Type type);
+  void addParameters();
+  Position delinearize(Expr step);
+  Value getAddress(unsigned operand, const Position &position);
+  unsigned getAlignment(Type element, bool allLanes) const;
+  Value load(unsigned input, const Position &position);
+
+  void store(unsigned output, Value value, const Position &position);
 
   KernelSource &source;
   unsigned rank, lanes;
-  bool isWide;
+  Variant variant;
   ImplicitLocOpBuilder builder;
   Type pointerType;
-  ValueRange parameters;
+
+  Value failures, numSteps;
+  SmallVector<Operand> operands;
+  /// From the innermost. The outermost needs no entry.
+  SmallVector<Loop> loops;
 };
 
 } // namespace
 
-SmallVector<Type> KernelBuilder::getParameterTypes() {
-  SmallVector<Type> types = {pointerType};
-  types.append(1 + rank, builder.getI64Type());
+Expr KernelBuilder::addParameter(Type type) {
+  return {builder, builder.getBlock()->addArgument(type, builder.getLoc())};
+}
+
+void KernelBuilder::addParameters() {
+  failures = addParameter(pointerType);
   for (auto [type, kind] : llvm::zip_equal(source.types, source.kinds)) {
-    types.push_back(kind == OperandKind::Value ? getStorageType(type, 1)
-                                               : pointerType);
-    if (kind >= OperandKind::Array)
-      types.append(rank, builder.getI64Type());
+    Operand &operand = operands.emplace_back();
+    operand.base = addParameter(
+        kind == OperandKind::Value ? getStorageType(type, 1) : pointerType);
+    for (unsigned dim = 0; dim < rank && kind >= OperandKind::Array; ++dim)
+      operand.strides.push_back(addParameter(builder.getI64Type()));
   }
-  return types;
+  Type word = builder.getI32Type();
+  numSteps = addParameter(word);
+  for (unsigned dim = 1; dim < rank; ++dim)
+    loops.push_back(
+        {addParameter(word), addParameter(word), addParameter(word)});
 }
 
-ValueRange KernelBuilder::takeParameters(unsigned count) {
-  return std::exchange(parameters, parameters.drop_front(count))
-      .take_front(count);
-}
-
-Value KernelBuilder::emitIf(Value condition, function_ref<Value()> ifTrue,
-                            function_ref<Value()> ifFalse) {
-  auto yield = [&](function_ref<Value()> emit) {
-    return [this, emit](OpBuilder &nested, Location) {
-      OpBuilder::InsertionGuard guard(builder);
-      builder.restoreInsertionPoint(nested.saveInsertionPoint());
-      scf::YieldOp::create(builder, emit());
-    };
-  };
-  OpBuilder outer = builder;
-  return scf::IfOp::create(outer, builder.getLoc(), condition, yield(ifTrue),
-                           yield(ifFalse))
-      .getResult(0);
-}
-
-SmallVector<Expr> KernelBuilder::delinearize(Expr thread, ValueRange sizes) {
-  SmallVector<Expr> position;
-  for (Value value : sizes.drop_back()) {
-    // Most loops have been merged away, so mostly there is nothing to divide.
-    Expr size(builder, value);
-    Expr outer(builder,
-               emitIf(
-                   thread.isBelow(size), [&] { return thread.like(0); },
-                   [&] { return thread / size; }));
-    position.push_back(thread - outer * size);
-    thread = outer;
+KernelBuilder::Position KernelBuilder::delinearize(Expr step) {
+  Position position;
+  for (auto [size, multiplier, shift] : loops) {
+    Expr product = (step.resize(64) * multiplier.resize(64) >> 32).resize(32);
+    Expr outer = (product + step) >> shift;
+    position.push_back((step - outer * size).resize(64));
+    step = outer;
   }
-  position.push_back(thread);
+  position.push_back(step.resize(64));
   return position;
 }
 
-Value KernelBuilder::getAddress(Value base, ValueRange strides,
-                                ArrayRef<Expr> position) {
+Value KernelBuilder::getAddress(unsigned operand, const Position &position) {
   Expr offset = position.front().like(0);
-  for (auto [index, stride] : llvm::zip_equal(position, strides))
+  for (auto [index, stride] : llvm::zip(position, operands[operand].strides))
     offset = offset + index * Expr(builder, stride);
-  return LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(), base,
-                             Value(offset));
+  return LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(),
+                             operands[operand].base, Value(offset));
 }
 
-static unsigned getAlignment(Type element, bool isWide) {
-  return isWide ? runtime::kWideAlignment
-                : getStorageType(element, 1).getElementTypeBitWidth() / 8;
+unsigned KernelBuilder::getAlignment(Type element, bool allLanes) const {
+  return allLanes && variant != Variant::Narrow
+             ? runtime::kWideAlignment
+             : getStorageType(element, 1).getElementTypeBitWidth() / 8;
 }
 
-Value KernelBuilder::load(Value address, Type element, bool allLanes) {
-  return LLVM::LoadOp::create(
-      builder, getStorageType(element, allLanes ? lanes : 1), address,
-      getAlignment(element, allLanes && isWide));
-}
-
-Value KernelBuilder::loadInput(unsigned index, ArrayRef<Expr> position) {
-  Type type = source.types[index];
-  OperandKind kind = source.kinds[index];
-  Value base = takeParameters(1).front();
+Value KernelBuilder::load(unsigned input, const Position &position) {
+  Type type = source.types[input];
+  OperandKind kind = source.kinds[input];
   if (kind == OperandKind::Value)
-    return scalarFromStorage(builder, base, type);
-  if (kind == OperandKind::Scalar)
-    return scalarFromStorage(builder, load(base, type, false), type);
-
-  ValueRange strides = takeParameters(rank);
-  Value address = getAddress(base, strides, position);
-  auto loadAll = [&] { return load(address, type, true); };
-  auto loadOne = [&] {
-    return toStorage(
-        builder, scalarFromStorage(builder, load(address, type, false), type),
-        type, lanes);
+    return scalarFromStorage(builder, operands[input].base, type);
+  Value address = getAddress(input, position);
+  auto read = [&](bool allLanes) -> Value {
+    return LLVM::LoadOp::create(builder,
+                                getStorageType(type, allLanes ? lanes : 1),
+                                address, getAlignment(type, allLanes));
   };
+  auto readOne = [&] { return scalarFromStorage(builder, read(false), type); };
+  if (!source.varies(input, variant == Variant::Uniform))
+    return readOne();
+  if (kind == OperandKind::Array || lanes == 1)
+    return fromStorage(builder, read(true), type);
+  Expr repeats = Expr(builder, operands[input].strides.front()) == 0;
   return fromStorage(
       builder,
-      kind == OperandKind::Broadcast && isWide
-          ? emitIf(Expr(builder, strides[0]) == 0, loadOne, loadAll)
-          : loadAll(),
+      repeats.branch([&] { return toStorage(builder, readOne(), type, lanes); },
+                     [&] { return read(true); }),
       type);
 }
 
+void KernelBuilder::store(unsigned output, Value value,
+                          const Position &position) {
+  Expr stored(builder, value);
+  // Where a store narrows a register that holds a float, ptxas converts its
+  // value and does not take its bits. Adding a zero that LLVM cannot foresee
+  // makes the register an integer.
+  if (lanes == 1 && !stored.isFloat())
+    stored = stored + (Expr(builder, numSteps) >> 31).resize(stored.getWidth());
+  LLVM::StoreOp::create(builder, stored, getAddress(output, position),
+                        getAlignment(source.types[output], /*allLanes=*/true));
+}
+
 StringAttr KernelBuilder::build(const std::string &name) {
-  auto kernel = gpu::GPUFuncOp::create(
-      builder, name, builder.getFunctionType(getParameterTypes(), {}));
+  auto kernel =
+      gpu::GPUFuncOp::create(builder, name, builder.getFunctionType({}, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                   builder.getUnitAttr());
   kernel.setKnownBlockSize(ArrayRef<int32_t>{runtime::kThreadsPerBlock, 1, 1});
   builder.setInsertionPointToStart(&kernel.front());
-  parameters = kernel.getArguments();
-  Value failedCheck = takeParameters(1).front();
-  Expr numThreads(builder, takeParameters(1).front());
+  addParameters();
+  kernel.setType(
+      builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
 
-  auto widen = [&](Value id) {
-    return Expr(builder, id).cast<arith::IndexCastUIOp>(builder.getI64Type());
+  auto narrow = [&](Value id) {
+    return Expr(builder, id).cast<arith::IndexCastUIOp>(builder.getI32Type());
   };
-  Expr block = widen(gpu::BlockIdOp::create(builder, gpu::Dimension::x));
-  Expr thread = block * runtime::kThreadsPerBlock +
-                widen(gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
-  auto inBounds = scf::IfOp::create(builder, thread.isBelow(numThreads));
+  Expr block = narrow(gpu::BlockIdOp::create(builder, gpu::Dimension::x));
+  Expr first = block * (runtime::kStepsPerThread * runtime::kThreadsPerBlock) +
+               narrow(gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
+  Expr limit(builder, numSteps);
+  auto inBounds = scf::IfOp::create(builder, first.isBelow(limit));
   gpu::ReturnOp::create(builder);
   builder.setInsertionPointToStart(inBounds.thenBlock());
 
-  SmallVector<Expr> position = delinearize(thread, takeParameters(rank));
-  SmallVector<Value> inputs;
-  for (unsigned i = 0; i < source.getNumInputs(); ++i)
-    inputs.push_back(loadInput(i, position));
-  KernelStep step = emitKernelStep(source.function, inputs, lanes,
-                                   /*isOnDevice=*/true, builder, builder);
-  for (auto [output, type] :
-       llvm::zip_equal(step.outputs, source.function.getResultTypes())) {
-    Value base = takeParameters(1).front();
-    LLVM::StoreOp::create(builder, output,
-                          getAddress(base, takeParameters(rank), position),
-                          getAlignment(type, isWide));
+  SmallVector<Position> positions;
+  SmallVector<SmallVector<Value>> loaded(runtime::kStepsPerThread);
+  for (unsigned i = 0; i < runtime::kStepsPerThread; ++i) {
+    // Past the end, a thread repeats its first step.
+    Expr step = first + i * runtime::kThreadsPerBlock;
+    positions.push_back(delinearize(step.isBelow(limit).select(step, first)));
+    for (unsigned input = 0; input < source.getNumInputs(); ++input)
+      loaded[i].push_back(load(input, positions.back()));
   }
-  // No trap, which would ruin the context: the host reads the record
-  // afterwards.
-  for (auto [index, failure] : llvm::enumerate(step.failures)) {
-    auto report = scf::IfOp::create(builder, isAnySet({builder, failure}));
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToStart(report.thenBlock());
-    LLVM::AtomicRMWOp::create(
-        builder, LLVM::AtomicBinOp::umin, failedCheck,
-        arith::ConstantIntOp::create(builder, static_cast<int64_t>(index), 32),
-        LLVM::AtomicOrdering::monotonic, "device");
+  for (auto [position, inputs] : llvm::zip_equal(positions, loaded)) {
+
+    KernelStep step = emitKernelStep(source.function, inputs, lanes,
+                                     Hardware::GPU, builder, builder);
+    for (auto [index, output] : llvm::enumerate(step.outputs))
+      store(source.getNumInputs() + index, output, position);
+    // No trap, which would ruin the context: the host reads a byte for each
+    // check afterwards.
+    for (auto [index, failure] : llvm::enumerate(step.failures)) {
+      auto report = scf::IfOp::create(
+          builder, isAnySet({builder, failure}, Hardware::GPU));
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPointToStart(report.thenBlock());
+      LLVM::StoreOp::create(
+          builder, arith::ConstantIntOp::create(builder, 1, 8),
+          LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(),
+                              failures,
+                              LLVM::GEPArg(static_cast<int32_t>(index))));
+    }
   }
   return kernel.getNameAttr();
 }
@@ -215,14 +228,17 @@ struct GenerateGPUKernelsPass
                                           "__subfloor_kernels");
       }
       unsigned lanes = runtime::kWideAlignment / source.getElementSizes().first;
-      auto build = [&](bool isWide) {
-        StringAttr symbol =
-            KernelBuilder(module, source, rank, isWide ? lanes : 1, isWide)
-                .build(isWide ? name + "_wide" : name);
+
+      auto build = [&](Variant variant, const char *suffix) {
+        StringAttr symbol = KernelBuilder(module, source, rank, lanes, variant)
+                                .build(name + suffix);
         return SymbolRefAttr::get(module.getSymNameAttr(),
                                   FlatSymbolRefAttr::get(symbol));
       };
-      return GeneratedKernel{build(false), build(true), lanes};
+      return GeneratedKernel{
+          build(Variant::Narrow, ""), build(Variant::Wide, "_wide"),
+          source.hasDivisor() ? build(Variant::Uniform, "_uniform") : nullptr,
+          lanes};
     };
     generateKernels(getOperation(), /*byRank=*/true, generate);
   }

@@ -1,0 +1,78 @@
+//===- BFloat16.cpp - Conversions from and to bfloat16 --------------------===//
+
+#include "BFloat16.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace subfloor;
+
+constexpr int64_t kUpperHalf = 0xFFFF0000;
+
+/// Narrows a float64 so that a later rounding to bfloat16 is as good as the
+/// only one: toward zero, with the last bit set if anything was lost.
+static Expr roundToOddFloat32(Expr x) {
+  Expr nearest = x.toFloat(x.getBuilder().getF32Type());
+  Expr back = nearest.toFloat(x.getElementType());
+  Expr isAway = back.apply<math::AbsFOp>() > x.apply<math::AbsFOp>();
+  return ((nearest.getBits() - isAway.resize(32)) | (back != x).resize(32))
+      .asFloat(nearest.getElementType());
+}
+
+/// The same for an integer, to float64.
+static Expr roundToOddFloat64(Expr x, bool isSigned) {
+  constexpr int64_t kLost = 0x7FF;
+  Expr wide = x.resize(64, isSigned);
+  Expr isExact =
+      isSigned ? ((wide + (int64_t{1} << 53)) >> 54) == 0 : (wide >> 53) == 0;
+  Expr sticky = (wide | ((wide & kLost) + kLost)) & ~kLost;
+  return isExact.select(wide, sticky)
+      .toFloat(x.getBuilder().getF64Type(), isSigned);
+}
+
+/// A word whose upper half is the float32 `x`, rounded to nearest even.
+static Expr roundUpperHalf(Expr x) {
+  Expr bits = x.getBits();
+  return bits + 0x7FFF + ((bits >> 16) & 1);
+}
+
+static Expr roundToBFloat16(Expr x) {
+  if (x.getWidth() == 64)
+    x = roundToOddFloat32(x);
+  Expr rounded = roundUpperHalf(x) >> 16;
+  return (x != x)
+      .select(rounded.like(0x7FC0), rounded)
+      .resize(16)
+      .asFloat(x.getBuilder().getBF16Type());
+}
+
+Value subfloor::expandBFloat16(ImplicitLocOpBuilder &builder, Operation *op) {
+  Expr x(builder, op->getOperand(0));
+  Type target = getElementTypeOrSelf(op->getResult(0));
+  if (isa<arith::ExtFOp>(op) && x.getElementType().isBF16())
+    return (x.getBits().resize(32) << 16)
+        .asFloat(builder.getF32Type())
+        .toFloat(target);
+  if (!target.isBF16() || x.getWidth() > 64)
+    return {};
+  if (auto truncation = dyn_cast<arith::TruncFOp>(op))
+    return truncation.getRoundingmode() ? Value() : roundToBFloat16(x);
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return roundToBFloat16(roundToOddFloat64(x, isa<arith::SIToFPOp>(op)));
+  return {};
+}
+
+Expr subfloor::widenBFloat16Pairs(Expr x) {
+  Expr pairs = x.getBits().regroup(32);
+  Expr even = pairs << 16;
+  return even.append(pairs & kUpperHalf).asFloat(x.getBuilder().getF32Type());
+}
+
+Expr subfloor::narrowBFloat16Pairs(Expr x) {
+  auto [even, odd] = roundUpperHalf(x).split();
+  Expr low = even >> 16;
+  return (low | (odd & kUpperHalf))
+      .regroup(16)
+      .asFloat(x.getBuilder().getBF16Type());
+}
