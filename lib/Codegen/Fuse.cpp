@@ -2,6 +2,8 @@
 
 #include "Kernel.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "subfloor/Codegen/Passes.h"
 #include "subfloor/Exec/ExecOps.h"
@@ -132,6 +134,19 @@ static void generalizeElementwiseOps(Operation *root) {
   });
 }
 
+/// Each use of a tensor came with a broadcast of its own. As one input it is
+/// loaded once, and a divisor's reciprocal and check are shared.
+static void mergeEqualInputs(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, root);
+  root->walk([&](linalg::GenericOp op) {
+    rewriter.setInsertionPoint(op);
+    (void)linalg::deduplicateOperandsAndRemoveDeadResults(
+        rewriter, op, /*removeOutputs=*/false);
+  });
+}
+
 namespace {
 
 struct FusePass : subfloor::impl::FusePassBase<FusePass> {
@@ -153,6 +168,7 @@ struct FusePass : subfloor::impl::FusePassBase<FusePass> {
     // Stopping early would leave valid IR, so that is no failure.
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal());
+    mergeEqualInputs(getOperation());
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {

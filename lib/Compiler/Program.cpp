@@ -3,15 +3,20 @@
 #include "subfloor/Compiler/Program.h"
 
 #include "Optimize.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "subfloor/Codegen/TargetMachine.h"
+#include "subfloor/Dialect/ConstantData.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Pipelines/Pipelines.h"
 #include "subfloor/Runtime/ABI.h"
+#include "subfloor/Support/HugePages.h"
 #include "subfloor/Support/Source.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
@@ -72,6 +77,28 @@ static void buildPipeline(PassManager &pm, const CompileOptions &options) {
   buildToNVVMPipeline(pm, pipeline);
 }
 
+/// LLVM emits an array element by element, unless the elements are bytes.
+static void turnLargeGlobalsIntoBytes(ModuleOp module) {
+  constexpr size_t kLarge = 1 << 16, kAlignment = 16;
+  Builder builder(module);
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    std::optional<ConstantData> data =
+        ConstantData::get(global.getValueOrNull());
+    if (!data || data->isSplat || data->bytes.size() < kLarge)
+      continue;
+    auto type = RankedTensorType::get(static_cast<int64_t>(data->bytes.size()),
+                                      builder.getI8Type());
+    // The context owns the bytes, and outlives the module.
+    global.setValueAttr(DenseResourceElementsAttr::get(
+        type, "bytes",
+        UnmanagedAsmResourceBlob::allocateWithAlign(data->bytes, 1)));
+    global.setGlobalType(
+        LLVM::LLVMArrayType::get(builder.getI8Type(), data->bytes.size()));
+    global.setAlignment(
+        std::max<uint64_t>(global.getAlignment().value_or(0), kAlignment));
+  }
+}
+
 LogicalResult
 Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
                      MLIRContext &mlirContext) {
@@ -98,6 +125,7 @@ Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
     signature.name = function->getAttrOfType<StringAttr>(exec::kNameAttr).str();
     signature.symbol = function.getName();
   }
+  turnLargeGlobalsIntoBytes(*source);
   module = translateModuleToLLVMIR(*source, context, "subfloor");
   if (!module)
     return emitError(source->getLoc(),
@@ -114,11 +142,16 @@ Expected<Program> Program::compile(llvm::MemoryBufferRef source,
                               .moveInto(impl->machine))
     return error;
 
-  // The text parser needs a zero at the end, which a copy guarantees.
+  // The text parser needs a zero at the end, and bytecode needs alignment. A
+  // copy guarantees both.
   auto sources = std::make_shared<llvm::SourceMgr>();
   StringRef text = dropByteOrderMark(source.getBuffer());
+  StringRef name = source.getBufferIdentifier();
   sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(text, source.getBufferIdentifier()),
+      isBytecode(source) && llvm::isAddrAligned(llvm::Align(64), text.data())
+          ? llvm::MemoryBuffer::getMemBuffer(text, name,
+                                             /*RequiresNullTerminator=*/false)
+          : llvm::MemoryBuffer::getMemBufferCopy(text, name),
       SMLoc());
 
   DialectRegistry registry;
@@ -159,6 +192,13 @@ Expected<SmallVector<char, 0>> Program::emit(OutputKind kind) && {
       return ptx.takeError();
     os << *ptx;
   } else {
+    // Growing step by step would copy large constants over and over.
+    size_t dataBytes = 0;
+    for (llvm::GlobalVariable &global : impl->module->globals())
+      dataBytes +=
+          impl->module->getDataLayout().getTypeAllocSize(global.getValueType());
+    bytes.reserve(dataBytes + dataBytes / 8);
+    adviseHugePages(bytes.data(), bytes.capacity());
     llvm::legacy::PassManager passes;
     if (impl->machine->addPassesToEmitFile(
             passes, os, nullptr,

@@ -24,10 +24,16 @@ static std::enable_if_t<std::is_integral_v<T>, T> divide(T a, T b) {
   if (b == 0)
     return 0;
   if constexpr (std::is_signed_v<T>) {
-    if (b == -1)
-      return static_cast<T>(0 - static_cast<uint64_t>(a));
-    // Bitwise, as a branch on the signs would be unpredictable.
-    return a / b - ((a % b != 0) & ((a ^ b) < 0));
+    // On magnitudes, so that `MIN // -1` needs no case of its own, and with
+    // masks, as a branch on the signs would be unpredictable.
+    using Unsigned = std::make_unsigned_t<T>;
+    auto negateIf = [](bool condition, Unsigned x) -> Unsigned {
+      return (x ^ -Unsigned{condition}) + condition;
+    };
+    Unsigned n = negateIf(a < 0, a), d = negateIf(b < 0, b);
+    bool isNegative = (a ^ b) < 0;
+    return static_cast<T>(
+        negateIf(isNegative, n / d + (isNegative & (n % d != 0))));
   }
   return a / b;
 }

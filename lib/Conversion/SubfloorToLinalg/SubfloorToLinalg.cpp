@@ -200,9 +200,15 @@ struct FloorDivLowering : ArrayOpLowering<FloorDivOp> {
   matchAndRewrite(FloorDivOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Location loc = op.getLoc();
-    SmallVector<OpFoldResult> extents = emitBroadcastExtents(
-        rewriter, loc, adaptor.getLhs(), adaptor.getRhs(), op.getType());
-    Value lhs = stretch(rewriter, op, adaptor.getLhs(), op.getRhs(), extents);
+    Value lhs = adaptor.getLhs();
+    SmallVector<OpFoldResult> extents;
+    if (hasShapeOfDividend(op)) {
+      extents = tensor::getMixedSizes(rewriter, loc, lhs);
+    } else {
+      extents = emitBroadcastExtents(rewriter, loc, lhs, adaptor.getRhs(),
+                                     op.getType());
+      lhs = stretch(rewriter, op, lhs, op.getRhs(), extents);
+    }
     Value rhs = stretch(rewriter, op, adaptor.getRhs(), op.getLhs(), extents);
     auto emitElement = [&](ImplicitLocOpBuilder &body, ValueRange elements) {
       Expr divisor(body, elements[1]);
@@ -218,6 +224,14 @@ struct FloorDivLowering : ArrayOpLowering<FloorDivOp> {
                                            emitInit(rewriter, op, extents),
                                            emitElement));
     return success();
+  }
+
+  /// Whether the dividend has been broadcast with the divisor already, as in
+  /// `x // b // b`. Then there is nothing to check.
+  static bool hasShapeOfDividend(FloorDivOp op) {
+    auto earlier = op.getLhs().getDefiningOp<FloorDivOp>();
+    return earlier && earlier.getType() == op.getType() &&
+           llvm::is_contained(earlier->getOperands(), op.getRhs());
   }
 
   /// Wraps `operand` in a broadcast if any `?` of it may have to stretch.
