@@ -161,8 +161,23 @@ static Expr divideInHalves(Expr a, Expr b, bool isSigned, Hardware hardware) {
   return a.isBelow(b).select(a.like(0), guess - (remainder >> (width - 1)));
 }
 
+/// For 32 bits, where rounding to float64 does no harm either.
+static Expr divideAsDoubles(Expr a, Expr b, bool isSigned) {
+  Type f64 = a.getBuilder().getF64Type();
+  Expr dividend = a.toFloat(f64, isSigned);
+  Expr quotient = (dividend / b.toFloat(f64, isSigned)).apply<math::FloorOp>();
+  return (quotient + kRoundFloat64).getBits().resize(32);
+}
+
 Expr subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
                               Hardware hardware) {
-  return a.getWidth() > 16 ? divideInHalves(a, b, isSigned, hardware)
-                           : divideInWords(a, b, isSigned, hardware);
+  if (a.getWidth() < 32)
+    return divideInWords(a, b, isSigned, hardware);
+  if (a.getWidth() == 64 || a.getLanes() < 16 || hardware != Hardware::Generic)
+    return divideInHalves(a, b, isSigned, hardware);
+  // One way waits for the divider and the other for the rest, so take both.
+  auto [aFirst, aSecond] = a.split();
+  auto [bFirst, bSecond] = b.split();
+  Expr first = divideAsDoubles(aFirst, bFirst, isSigned);
+  return first.append(divideInHalves(aSecond, bSecond, isSigned, hardware));
 }

@@ -64,6 +64,12 @@ Expr subfloor::emitFloatDivision(Expr a, Expr b) {
   return (b == 0).select(rounded, isHuge.select(rounded, result));
 }
 
+/// `fast` if `isRight` in all lanes, else the exact result.
+static Expr keepIfAll(Expr isRight, Expr fast, Expr a, Expr b) {
+  return isRight.reduce(vector::CombiningKind::AND)
+      .branch([&] { return fast; }, [&] { return emitFloatDivision(a, b); });
+}
+
 /// For a GPU: `fast`, but exact in the lanes where `guess` reaches `limit`.
 static Expr settleLargeLanes(Expr a, Expr b, Expr guess, Expr fast,
                              double limit) {
@@ -100,7 +106,21 @@ Expr subfloor::emitFastFloatDivision(Expr a, Expr b, Hardware hardware) {
   if (hardware == Hardware::GPU)
     return settleLargeLanes(a, b, guess, fast, limit);
   // An infinite divisor makes the residual a NaN, and so fails this test too.
-  Expr isSmall = residual.apply<math::FmaOp>(0, abs(guess)) < limit;
-  return isSmall.reduce(vector::CombiningKind::AND)
-      .branch([&] { return fast; }, [&] { return emitFloatDivision(a, b); });
+  return keepIfAll(residual.apply<math::FmaOp>(0, abs(guess)) < limit, fast, a,
+                   b);
+}
+
+Expr subfloor::emitNarrowFloatDivision(Expr a, Expr b, Type type) {
+  // With so few bits in the operands, rounding the quotient cannot carry it to
+  // an integer, or not where that shows in the narrow type. For float16 this
+  // holds up to 2^14. For bfloat16 it fails only on underflow, where the
+  // residual is all of `a`. Infinities make a NaN of each test.
+  Expr quotient = a / b;
+  Expr isRight = type.isF16()
+                     ? b.apply<math::FmaOp>(0, abs(quotient)) < 0x1p14
+                     : a.make<arith::CmpFOp>(arith::CmpFPredicate::ONE,
+                                             Value(getResidual(a, quotient, b)),
+                                             Value(a)) |
+                           (a == 0);
+  return keepIfAll(isRight, floor(quotient), a, b);
 }

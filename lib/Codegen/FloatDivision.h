@@ -14,6 +14,10 @@ Expr emitFloatDivision(Expr a, Expr b);
 /// may be a scalar.
 Expr emitFastFloatDivision(Expr a, Expr b, Hardware hardware);
 
+/// A shorter way still, for float32 vectors that hold values of the 16-bit
+/// `type`. The result is right once it is rounded to that.
+Expr emitNarrowFloatDivision(Expr a, Expr b, mlir::Type type);
+
 } // namespace subfloor
 
 #endif // SUBFLOOR_LIB_CODEGEN_FLOATDIVISION_H

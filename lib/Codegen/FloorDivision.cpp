@@ -39,21 +39,19 @@ Expr subfloor::emitPlainDivision(Expr a, Expr b, Division division) {
 
 Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division,
                                   Hardware hardware) {
+  // A thread of a GPU has too few elements to repay work on the divisor alone.
+  if (hardware == Hardware::GPU)
+    b = a.like(b);
   if (a.isFloat())
     return inWorkingPrecision(a, b, hardware, [&](Expr x, Expr y) {
+      if (a.getWidth() == 16 && hardware == Hardware::Generic)
+        return emitNarrowFloatDivision(x, x.like(y), a.getElementType());
       return emitFastFloatDivision(x, y, hardware);
     });
   if (a.getLanes() * a.getWidth() < 32)
     return emitPlainDivision(a, b, division);
-  return applyZeroRule(divideAsFloats(a, b, division.isSigned, hardware), b,
-                       division);
-}
-
-Expr subfloor::emitDivisionByScalar(Expr a, Expr b, Division division) {
-  if (a.isFloat())
-    return inWorkingPrecision(a, b, Hardware::Generic, [](Expr x, Expr y) {
-      return emitFastFloatDivision(x, y, Hardware::Generic);
-    });
-  return applyZeroRule(divideByMultiplying(a, b, division.isSigned), b,
-                       division);
+  return applyZeroRule(b.isVector()
+                           ? divideAsFloats(a, b, division.isSigned, hardware)
+                           : divideByMultiplying(a, b, division.isSigned),
+                       b, division);
 }

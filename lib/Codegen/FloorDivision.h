@@ -21,12 +21,9 @@ struct Division {
 /// For scalars, and for vectors where speed is no concern. Has no branches.
 Expr emitPlainDivision(Expr a, Expr b, Division division);
 
-/// For two vectors. No hardware divides vectors of integers.
+/// For a vector `a`. `b` may be a scalar: then what depends on it alone is
+/// emitted by its builder, which may be outside the loop.
 Expr emitVectorDivision(Expr a, Expr b, Division division, Hardware hardware);
-
-/// For a vector and a scalar on a CPU. What depends on `b` alone is emitted by
-/// the builder of `b`, which may be outside the loop.
-Expr emitDivisionByScalar(Expr a, Expr b, Division division);
 
 } // namespace subfloor
 

@@ -149,16 +149,10 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
     } else if (auto divisionOp = dyn_cast<exec::FloorDivOp>(op)) {
       Value a = divisionOp.getLhs(), b = divisionOp.getRhs();
       Division division = describeDivision(divisionOp);
-      auto divide = [&] {
-        if (!varies)
-          return emitPlainDivision(get(a), get(b), division);
-        // A thread of a GPU has too few elements to repay finding a multiplier.
-        if (get(b).isVector() || hardware == Hardware::GPU)
-          return emitVectorDivision(getLanes(a), getLanes(b), division,
-                                    hardware);
-        return emitDivisionByScalar(get(a), get(b), division);
-      };
-      mapping.map(divisionOp.getResult(), Value(divide()));
+      mapping.map(divisionOp.getResult(),
+                  Value(varies ? emitVectorDivision(getLanes(a), get(b),
+                                                    division, hardware)
+                               : emitPlainDivision(get(a), get(b), division)));
     } else if (!varies) {
       hoisted.clone(op, mapping);
     } else {

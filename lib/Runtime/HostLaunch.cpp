@@ -236,15 +236,21 @@ int32_t Tiling::run(int64_t firstRow, int64_t endRow, char *scratch) const {
   int32_t failure = 0;
   int64_t lineRows = nest.sizes[splitDim], lineLength = lineRows * rowLength;
   bool hasPlainLines = splitDim + 1 < nest.rank && buffers.empty() &&
-                       !bypassCache && lineLength % layout.lanes == 0;
+                       lineLength % layout.lanes == 0;
   for (int64_t row = firstRow;;) {
     // A matrix with a row or a column spends its time here. The last line is
     // left to the code below, which knows how to move on from it.
     if (hasPlainLines && position[splitDim] == 0) {
-      unsigned dim = splitDim + 1;
-      for (; position[dim] + 1 < nest.sizes[dim] && row + lineRows < endRow;
+      unsigned dim = splitDim + 1, output = layout.numInputs;
+      bool canRun = !bypassCache || (reinterpret_cast<uintptr_t>(data[output]) |
+                                     nest.operands[output].strides[dim]) %
+                                            kWideAlignment ==
+                                        0;
+      for (; canRun && position[dim] + 1 < nest.sizes[dim] &&
+             row + lineRows < endRow;
            row += lineRows) {
-        failure = getFirstFailure(failure, kernel(data, lineLength, false));
+        failure =
+            getFirstFailure(failure, kernel(data, lineLength, bypassCache));
         advance(dim, 1);
       }
     }

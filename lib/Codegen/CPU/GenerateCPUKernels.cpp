@@ -25,11 +25,13 @@ using namespace mlir;
 using namespace subfloor;
 
 /// A register of the narrowest operand, if the widest then leaves enough
-/// registers free. More lanes would only take longer to compile.
-static unsigned chooseLanes(const KernelSource &source, unsigned vectorBytes) {
-  constexpr unsigned kFewestLanes = 8;
+/// registers free. More lanes would mostly just take longer to compile, but
+/// 32-bit elements divide faster two AVX2 registers at a time.
+static unsigned chooseLanes(KernelSource &source, unsigned vectorBytes) {
   auto [narrowest, widest] = source.getElementSizes();
-  return std::max(kFewestLanes,
+  bool divides = !source.function.getOps<exec::FloorDivOp>().empty();
+  unsigned fewest = divides && vectorBytes == 32 && widest <= 4 ? 16 : 8;
+  return std::max(fewest,
                   std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
 }
 
