@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from .suites import SUITES
 
 _CPUS = len(os.sched_getaffinity(0))
 _ALL_SUITES = [*SUITES, "fold", "first-call", "growth"]
-_PACKAGES = ("numpy", "torch", "jax", "numba", "iree-base-compiler", "cupy")
+_PACKAGES = ("numpy", "torch", "jax", "numba", "iree-base-compiler")
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -41,7 +42,9 @@ def _parse_arguments() -> argparse.Namespace:
     add_list("--beside", "each suite's own", [*CONTENDERS])
     add_list("--threads", "both, where a suite has both", ["1", "all"])
     parser.add_argument("--save", type=Path, metavar="JSON", help="keep the results")
-    parser.add_argument("--load", type=Path, metavar="JSON", help="report a kept run")
+    parser.add_argument(
+        "--load", type=Path, nargs="+", metavar="JSON", help="report kept runs"
+    )
     parser.add_argument(
         "--update-docs", action="store_true", help="rewrite docs/performance.md"
     )
@@ -52,19 +55,19 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def _describe_machine(with_gpu: bool) -> Results:
+def _describe_machine() -> Results:
     cpu, features = tools.describe_cpu(), tools.get_cpu_features()
     vectors = [name.upper() for name in ("avx2", "avx512f") if name in features]
     parts = [cpu.get("model name", "CPU"), f"{_CPUS} CPUs", *vectors]
     if "cpu family" in cpu:
         parts[0] += f" (family {cpu['cpu family']}, model {cpu['model']})"
-    if with_gpu:
+    if shutil.which("nvidia-smi"):
         query = ("--query-gpu=name,driver_version", "--format=csv,noheader")
         parts.append(tools.run("nvidia-smi", *query).splitlines()[0])
     versions = {
         f"{package.name} {package.version}"
         for package in distributions()
-        if package.name.partition("-cuda")[0] in _PACKAGES
+        if package.name in _PACKAGES or package.name.startswith("cupy")
     }
     machine = f"{', '.join(parts)}. {', '.join(sorted(versions))}."
     return Results(machine, has_avx512="avx512f" in features)
@@ -105,7 +108,7 @@ def _measure(arguments: argparse.Namespace) -> Iterator[Row | Step]:
 
 
 def _run(arguments: argparse.Namespace) -> Results:
-    results = _describe_machine(with_gpu=any("gpu" in s for s in arguments.suite))
+    results = _describe_machine()
     start = time.monotonic()
     for result in _measure(arguments):
         print(f"[{time.monotonic() - start:4.0f} s] {result.label}", file=sys.stderr)
@@ -119,25 +122,31 @@ def _run(arguments: argparse.Namespace) -> Results:
     return results
 
 
-def _load(path: Path) -> Results:
-    fields = json.loads(path.read_text())
-    fields["rows"] = [Row(**row) for row in fields["rows"]]
-    fields["steps"] = [Step(**step) for step in fields["steps"]]
-    return Results(**fields)
+def _load(paths: list[Path]) -> list[Results]:
+    """Joins the runs of each machine."""
+    machines: dict[str, Results] = {}
+    for path in paths:
+        run = json.loads(path.read_text())
+        name = run["machine"]
+        results = machines.setdefault(name, Results(name, run["has_avx512"]))
+        results.rows += (Row(**row) for row in run["rows"])
+        results.steps += (Step(**step) for step in run["steps"])
+    return list(machines.values())
 
 
 def main() -> None:
     arguments = _parse_arguments()
-    results = _load(arguments.load) if arguments.load else _run(arguments)
-    if not results.rows and not results.steps:
+    machines = _load(arguments.load) if arguments.load else [_run(arguments)]
+    if not any(results.rows or results.steps for results in machines):
         sys.exit("error: no case matches these options")
-    report.print_report(results)
-    if faulty := [row.label for row in results.rows if row.is_faulty]:
+    for results in machines:
+        report.print_report(results)
+    if faulty := [row.label for m in machines for row in m.rows if row.is_faulty]:
         sys.exit(
             "\n  ".join(["error: Subfloor failed or differs from NumPy:", *faulty])
         )
     if arguments.update_docs:
-        report.update_manual(results)
+        report.update_manual(machines)
 
 
 if __name__ == "__main__":

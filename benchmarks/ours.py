@@ -159,7 +159,7 @@ def _roof_on_gpu(work: Work) -> Iterator[Call]:
 
     operands, out = to_torch(work)
     large = [x for x in operands.values() if x.shape == out.shape]
-    *inputs, words = (x.view(torch.int32) for x in (*large, out))
+    *inputs, words = (x.flatten().view(torch.int32) for x in (*large, out))
     if len(inputs) == 2:
         function = partial(torch.bitwise_xor, *inputs, out=words)
     elif inputs:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from dataclasses import astuple
 from pathlib import Path
 
@@ -79,27 +80,38 @@ def print_report(results: Results) -> None:
     _print_table([_TARGET_HEADER, *verdicts], align="<")
 
 
-def update_manual(results: Results) -> None:
-    _draw_chart(results.rows, _PAGE.with_suffix(".svg"))
-    lines = [_TARGET_HEADER, ["---"] * 5, *map(astuple, judge(results))]
+def update_manual(machines: list[Results]) -> None:
+    named = dict(zip(string.ascii_uppercase, machines, strict=False))
+    _draw_chart(named, _PAGE.with_suffix(".svg"))
+    lines = [["Target", "Goal", "Machine", *_TARGET_HEADER[2:]], ["---"] * 6]
+    for verdicts in zip(*map(judge, machines), strict=True):
+        for name, verdict in zip(named, verdicts, strict=True):
+            if verdict.figure:
+                target, goal, *rest = astuple(verdict)
+                lines.append([target, goal, name, *rest])
+    legend = []
+    for name, results in named.items():
+        failed = ", ".join(sorted({who for row in results.rows for who in row.errors}))
+        note = f" Left out where they failed to run: {failed}." if failed else ""
+        legend.append(f"- **{name}:** {results.machine}{note}")
     table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     chart = "![Every case against its fastest peer](performance.svg)"
-    failed = sorted({name for row in results.rows for name in row.errors})
-    note = f" Left out where they failed to run: {', '.join(failed)}." if failed else ""
-    section = f"\n\n{results.machine}{note}\n\n{table}\n\n{chart}\n\n"
+    section = "\n\n".join(["", "\n".join(legend), table, chart, ""])
     between_markers = r"(?s)(?<=<!-- results -->).*(?=<!-- end of results -->)"
     _PAGE.write_text(re.sub(between_markers, lambda _: section, _PAGE.read_text()))
 
 
-def _draw_chart(rows: list[Row], path: Path) -> None:
+def _draw_chart(machines: dict[str, Results], path: Path) -> None:
     """A line for each kind of case, and a dot for each row."""
     import matplotlib
     from matplotlib.figure import Figure
 
     groups: dict[str, list[float]] = {}
-    for row in rows:
-        if speedup := row.compute_speedup():
-            groups.setdefault(f"{row.suite}: {row.case}", []).append(speedup)
+    for machine, results in machines.items():
+        for row in results.rows:
+            if speedup := row.compute_speedup():
+                label = f"{row.suite}: {row.case} ({machine})"
+                groups.setdefault(label, []).append(speedup)
     labels = sorted(groups, key=lambda label: min(groups[label]))
 
     figure = Figure(figsize=(8, 1 + 0.2 * len(labels)), layout="constrained")

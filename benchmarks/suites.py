@@ -116,6 +116,17 @@ def gpu(dtype: str) -> Iterator[Case]:
         yield replace(case, device="cuda")
 
 
+def gpu_shapes(dtype: str) -> Iterator[Case]:
+    size = _count(dtype, 512)
+    odd, matrix = (size // 1001 // 4 * 4, 1001), (size // 8192, 8192)
+    for case in (
+        Case("odd row", dtype, odd, odd[1:]),
+        Case("odd column", dtype, odd, (odd[0], 1)),
+        Case("transposed", dtype, matrix, matrix, layout="transposed"),
+    ):
+        yield replace(case, device="cuda")
+
+
 def gpu_call(dtype: str) -> Iterator[Case]:
     yield replace(_tensor(dtype, 1024), device="cuda", fresh=True)
 
@@ -132,5 +143,6 @@ SUITES = {
     "sizes": Suite(sizes, ("int32",), ("c", "run", "roof", *PEERS), parallel=True),
     "python": Suite(python, ("int8", "int64", "float32"), ("numpy",)),
     "gpu": Suite(gpu, DTYPES, ("roof", *GPU_PEERS)),
+    "gpu-shapes": Suite(gpu_shapes, ("int8", "float16", "int32"), ("roof", "torch")),
     "gpu-call": Suite(gpu_call, ("int32", "float32"), ("torch",)),
 }

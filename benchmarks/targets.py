@@ -79,9 +79,7 @@ def _judge_in_cache(results: Results) -> Iterator[Verdict]:
         _judge(f"{what}: each dtype", _speedups(rows), 3),
     ):
         if verdict.figure and not results.has_avx512:
-            verdict.status = (
-                "not measurable on this host; the figure is without AVX-512"
-            )
+            verdict.status = "no AVX-512"
         yield verdict
     yield _judge(
         "Scalar, row or column in cache: of 2x the fastest peer, or 80% of the roof",
@@ -106,7 +104,8 @@ def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
     slowdowns = _slowdowns(_select(rows, "chain"), _select(rows, "memory"))
     what = "A fill and two divisions: time against one division"
     yield _judge(what, slowdowns, 1.5, at_most=True)
-    every = (r for r in rows if r.size >= IN_CACHE and r.suite not in ("fold", "gpu"))
+    every = (r for r in rows if r.size >= IN_CACHE)
+    every = (r for r in every if not r.suite.startswith(("fold", "gpu")))
     what = "Any CPU case from 2^16 elements: against the fastest peer"
     yield _judge(what, _speedups(every), 1)
 
@@ -140,6 +139,11 @@ def _judge_compiler(results: Results) -> Iterator[Verdict]:
 def _judge_gpu(rows: list[Row]) -> Iterator[Verdict]:
     shares = _each(_select(rows, "gpu"), Row.compute_roof_share)
     yield _judge("GPU, 512 MiB: share of the roof", shares, 0.97, form=".0%")
+    shares = _each(_select(rows, "gpu-shapes"), Row.compute_roof_share)
+    what = "GPU, 512 MiB in awkward layouts: share of the roof"
+    yield _judge(what, shares, 0.97, form=".0%")
+    speedups = _speedups(_select(rows, "gpu", "gpu-shapes"))
+    yield _judge("GPU, 512 MiB: against the fastest peer", speedups, 1)
     speedups = _speedups(_select(rows, "gpu-call"))
     yield _judge("GPU, 1,024 elements: against PyTorch", speedups, 1)
 

@@ -95,9 +95,12 @@ static Expr divideApproximately(Expr a, Expr b, Field field,
 
 static Expr divideInWords(Expr a, Expr b, bool isSigned, Hardware hardware) {
   unsigned width = a.getWidth();
-  Expr aWords = a.regroup(32), bWords = b.regroup(32);
+  // With too few lanes to fill a word, each gets a word of its own.
+  bool isPacked = a.getLanes() * width >= 32;
+  Expr aWords = isPacked ? a.regroup(32) : a.resize(32);
+  Expr bWords = isPacked ? b.regroup(32) : b.resize(32);
   Expr result = aWords.like(0);
-  for (Field field{width, 0, isSigned}; field.shift < 32;
+  for (Field field{width, 0, isSigned}; field.shift < (isPacked ? 32 : width);
        field.shift += width) {
     Expr quotient = hardware == Hardware::Generic
                         ? divideExactly(aWords, bWords, field)
@@ -105,7 +108,7 @@ static Expr divideInWords(Expr a, Expr b, bool isSigned, Hardware hardware) {
     Expr element = (quotient + kRoundFloat32).getBits() & field.getMask();
     result = result | (element << field.shift);
   }
-  return result.regroup(width);
+  return isPacked ? result.regroup(width) : result.resize(width);
 }
 
 //===----------------------------------------------------------------------===//

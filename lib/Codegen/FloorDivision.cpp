@@ -48,8 +48,7 @@ Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division,
         return emitNarrowFloatDivision(x, x.like(y), a.getElementType());
       return emitFastFloatDivision(x, y, hardware);
     });
-  if (a.getLanes() * a.getWidth() < 32)
-    return emitPlainDivision(a, b, division);
+
   return applyZeroRule(b.isVector()
                            ? divideAsFloats(a, b, division.isSigned, hardware)
                            : divideByMultiplying(a, b, division.isSigned),

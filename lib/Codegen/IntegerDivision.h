@@ -11,7 +11,7 @@
 
 namespace subfloor {
 
-/// For two vectors that hold whole 32-bit words.
+/// For two vectors.
 Expr divideAsFloats(Expr a, Expr b, bool isSigned, Hardware hardware);
 
 /// For a vector and a scalar.

@@ -80,8 +80,9 @@ void Launch::enqueue(const char *name, LoopNest &nest) {
       *next++ = field;
   }
 
+  unsigned stepsPerThread = name == kernel.name ? kNarrowSteps : kWideSteps;
   cuda.launch(kernel.image, kernel.imageHash, name,
-              (numSteps - 1) / (kStepsPerThread * kThreadsPerBlock) + 1,
+              (numSteps - 1) / (stepsPerThread * kThreadsPerBlock) + 1,
               parameters);
 }
 

@@ -25,7 +25,9 @@ inline constexpr unsigned kMaxStepBytes = 512;
 /// The alignment that wide GPU accesses and streaming CPU stores need.
 inline constexpr unsigned kWideAlignment = 16;
 inline constexpr unsigned kThreadsPerBlock = 256;
-inline constexpr unsigned kStepsPerThread = 1;
+/// The steps of one GPU thread, a block apart. Their loads are under way at
+/// once, and it takes several of single elements to keep the memory busy.
+inline constexpr unsigned kWideSteps = 1, kNarrowSteps = 4;
 /// The least compute capability that kernels are compiled for or run on.
 inline constexpr int kOldestArchitecture = 75;
 

@@ -171,11 +171,13 @@ StringAttr KernelBuilder::build(const std::string &name) {
   kernel.setType(
       builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
 
+  unsigned stepsPerThread =
+      variant == Variant::Narrow ? runtime::kNarrowSteps : runtime::kWideSteps;
   auto narrow = [&](Value id) {
     return Expr(builder, id).cast<arith::IndexCastUIOp>(builder.getI32Type());
   };
   Expr block = narrow(gpu::BlockIdOp::create(builder, gpu::Dimension::x));
-  Expr first = block * (runtime::kStepsPerThread * runtime::kThreadsPerBlock) +
+  Expr first = block * (stepsPerThread * runtime::kThreadsPerBlock) +
                narrow(gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
   Expr limit(builder, numSteps);
   auto inBounds = scf::IfOp::create(builder, first.isBelow(limit));
@@ -183,8 +185,8 @@ StringAttr KernelBuilder::build(const std::string &name) {
   builder.setInsertionPointToStart(inBounds.thenBlock());
 
   SmallVector<Position> positions;
-  SmallVector<SmallVector<Value>> loaded(runtime::kStepsPerThread);
-  for (unsigned i = 0; i < runtime::kStepsPerThread; ++i) {
+  SmallVector<SmallVector<Value>> loaded(stepsPerThread);
+  for (unsigned i = 0; i < stepsPerThread; ++i) {
     // Past the end, a thread repeats its first step.
     Expr step = first + i * runtime::kThreadsPerBlock;
     positions.push_back(delinearize(step.isBelow(limit).select(step, first)));
