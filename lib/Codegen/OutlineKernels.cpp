@@ -94,6 +94,38 @@ static bool foldIntoAllocation(linalg::LinalgOp op) {
   return true;
 }
 
+/// Whether `op` computes the one result of its entry, as the last thing there.
+static bool isFinal(linalg::LinalgOp op) {
+  OpOperand *init = op.getDpsInitOperand(0);
+  Value buffer = init->get();
+  if (op.getNumDpsInits() != 1 || !buffer.getDefiningOp<memref::AllocOp>() ||
+      !op.getMatchingIndexingMap(init).isIdentity())
+    return false;
+  unsigned numResults = 0;
+  for (Operation *next = op->getNextNode(); next; next = next->getNextNode()) {
+    auto cast = dyn_cast<memref::CastOp>(next);
+    auto result = dyn_cast<exec::ResultOp>(next);
+    if (cast && cast.getSource() == buffer)
+      buffer = cast;
+    else if (result && result.getIndex() == 0 && result.getValue() == buffer)
+      ++numResults;
+    else if (!isa<memref::DeallocOp, func::ReturnOp>(next))
+      return false;
+  }
+  return numResults == 1;
+}
+
+/// Whether the checks of `op` are all on inputs of one element.
+static bool hasUniformChecks(linalg::LinalgOp op) {
+  return llvm::all_of(
+      op.getBlock()->getOps<exec::RequireOp>(), [&](exec::RequireOp check) {
+        auto argument = dyn_cast<BlockArgument>(check.getValue());
+        return argument && argument.getOwner() == op.getBlock() &&
+               readsOneElement(op.getMatchingIndexingMap(
+                   op.getMatchingOpOperand(argument)));
+      });
+}
+
 namespace {
 
 /// Compares functions by their bodies alone.
@@ -192,7 +224,8 @@ struct OutlineKernelsPass
         SymbolRefAttr::get(intern(createElementFunction(op, parameters))),
         getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes), inputs,
         op.getDpsInits(), builder.getAffineMapArrayAttr(maps), kinds,
-        builder.getArrayAttr(errors), useDevice, /*wide=*/nullptr,
+        builder.getArrayAttr(errors), useDevice, isFinal(op),
+        hasUniformChecks(op), /*wide=*/nullptr,
         /*uniform=*/nullptr);
   }
 };

@@ -289,6 +289,8 @@ Value RuntimeLowering<exec::LaunchOp>::lower(
   layout.numInputs = op.getInputs().size();
   layout.numOperands = op.getKinds().size();
   layout.lanes = op.getLanes();
+  layout.isFinal = op.getIsFinal();
+  layout.hasUniformChecks = op.getHasUniformChecks();
   SmallVector<Value> words(adaptor.getSizes());
   for (auto [i, map] :
        llvm::enumerate(op.getMaps().getAsValueRange<AffineMapAttr>())) {

@@ -13,6 +13,8 @@ add_subfloor_library(SubfloorRuntime
   Memory.cpp
   Signature.cpp
   Threads.cpp
+  Tiling.cpp
+  Transposition.cpp
 
   LINK Threads::Threads ${CMAKE_DL_LIBS}
 )

@@ -82,10 +82,18 @@ static const char *skipString(const char *text) {
   return text + std::strlen(text) + 1;
 }
 
+[[noreturn]] static void failCheck(const char *errors, int32_t index) {
+  for (; index > 0; --index)
+    errors = skipString(skipString(errors));
+  const char *message = skipString(errors);
+  throw Failure{getStatusOfError(message), message, errors};
+}
+
 /// Reads the rest of a launch, and calls `launch` on its nest, if not empty.
 template <typename Launch>
-static void readAndLaunch(va_list &list, const KernelLayout &layout,
-                          const char *errors, int64_t rank, Launch launch) {
+static void readAndLaunch(Frame &frame, va_list &list,
+                          const KernelLayout &layout, const char *errors,
+                          int64_t rank, bool isOnDevice, Launch launch) {
   Words shape;
   LoopNest nest(rank, readWords(list, rank, shape));
   alignas(kWideAlignment) int64_t values[kMaxOperands][2];
@@ -99,14 +107,21 @@ static void readAndLaunch(va_list &list, const KernelLayout &layout,
   }
   if (nest.getNumElements() == 0)
     return;
-  nest.simplify();
-
-  if (int32_t failure = launch(nest)) {
-    for (; failure > 1; --failure)
-      errors = skipString(skipString(errors));
-    const char *message = skipString(errors);
-    throw Failure{getStatusOfError(message), message, errors};
-  }
+  auto run = [&](LoopNest &loops) {
+    loops.simplify();
+    if (int32_t failure = launch(loops))
+      failCheck(errors, failure - 1);
+  };
+  if (layout.isFinal &&
+      frame.hasOtherBuffer(nest.operands[layout.numInputs].data))
+    frame.redirectToResult(layout, nest, isOnDevice, [&] {
+      if (!*errors)
+        return;
+      LoopNest first = nest;
+      std::fill_n(first.sizes, first.rank, 1);
+      run(first);
+    });
+  run(nest);
 }
 
 SubfloorStatus runtime::subfloorRtInvoke(SubfloorContext *context,
@@ -181,10 +196,11 @@ void runtime::subfloorRtLaunchOnHost(Frame *frame, const char *location,
   va_list list;
   va_start(list, rank);
   frame->attempt(location, [&] {
-    readAndLaunch(list, *layout, errors, rank, [&](const LoopNest &nest) {
-      return launchOnHost(frame->getContext(), *layout, nest, kernel,
-                          uniformKernel);
-    });
+    readAndLaunch(*frame, list, *layout, errors, rank, /*isOnDevice=*/false,
+                  [&](const LoopNest &nest) {
+                    return launchOnHost(frame->getContext(), *layout, nest,
+                                        kernel, uniformKernel);
+                  });
   });
   va_end(list);
 }
@@ -222,8 +238,10 @@ void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
   };
   va_list list;
   va_start(list, rank);
-  frame->attempt(location,
-                 [&] { readAndLaunch(list, *layout, errors, rank, launch); });
+  frame->attempt(location, [&] {
+    readAndLaunch(*frame, list, *layout, errors, rank, /*isOnDevice=*/true,
+                  launch);
+  });
   va_end(list);
 }
 

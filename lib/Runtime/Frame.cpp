@@ -156,7 +156,56 @@ SubfloorTensor Frame::describeResult(int64_t index) {
   return tensor;
 }
 
+/// Whether each element of the last operand is written after all that reads it.
+static bool canRunInPlace(const KernelLayout &layout, LoopNest nest) {
+  nest.simplify();
+  unsigned last = layout.numInputs;
+  const LoopNest::Operand &output = nest.operands[last];
+  int64_t reach = layout.elementBytes[last];
+  for (unsigned dim = 0; dim < nest.rank && nest.sizes[dim] > 1; ++dim) {
+    if (std::abs(output.strides[dim]) < reach)
+      return false;
+    reach += std::abs(output.strides[dim]) * (nest.sizes[dim] - 1);
+  }
+  Span span = nest.getSpan(last, layout.elementBytes[last]);
+  for (unsigned i = 0; i < last; ++i) {
+    const LoopNest::Operand &input = nest.operands[i];
+    bool isSame =
+        input.data == output.data &&
+        layout.elementBytes[i] == layout.elementBytes[last] &&
+        std::equal(input.strides, input.strides + nest.rank, output.strides);
+    if (!isSame && span.overlaps(nest.getSpan(i, layout.elementBytes[i])))
+      return false;
+  }
+  return true;
+}
+
+void Frame::redirectToResult(const KernelLayout &layout, LoopNest &nest,
+                             bool isOnDevice,
+                             const std::function<void()> &rehearse) {
+  const SubfloorTensor &buffer = results[0];
+  if ((buffer.place == SUBFLOOR_GPU) != isOnDevice || !isAligned(buffer) ||
+      !std::equal(buffer.shape, buffer.shape + buffer.rank,
+                  std::make_reverse_iterator(nest.sizes + nest.rank)))
+    return;
+  LoopNest direct = nest;
+  --direct.numOperands;
+  direct.addOperand(buffer.data, layout.elementBytes[layout.numInputs],
+                    buffer.strides);
+  if (!canRunInPlace(layout, direct))
+    return;
+  if (overlapsArgument(buffer)) {
+    if (!layout.hasUniformChecks)
+      return;
+    rehearse();
+  }
+  nest = direct;
+  isRedirected = true;
+}
+
 void Frame::setResult(int64_t index, SubfloorTensor &value) {
+  if (isRedirected)
+    return;
   const SubfloorTensor &buffer = results[index];
   SubfloorPlace wanted = std::exchange(value.place, getPlace(value.data));
   if (buffer.data) {

@@ -8,6 +8,7 @@
 
 #include <csetjmp>
 #include <forward_list>
+#include <functional>
 
 namespace subfloor::runtime {
 
@@ -39,6 +40,17 @@ public:
   void *allocate(int64_t bytes, SubfloorPlace place, int64_t result = -1,
                  bool isZeroed = false);
   void release(void *data);
+
+  /// Whether the caller has a buffer for the first result, and it is not
+  /// `data`.
+  bool hasOtherBuffer(const void *data) const {
+    return results[0].data && results[0].data != data;
+  }
+  /// Makes that buffer the output of a final launch, if this gives the same
+  /// outcome as a copy. A buffer that must stay untouched by a failure (R4) is
+  /// taken only after `rehearse` has run the checks.
+  void redirectToResult(const KernelLayout &layout, LoopNest &nest,
+                        bool isOnDevice, const std::function<void()> &rehearse);
 
   /// A descriptor of result `index` with its dtype, place and rank.
   SubfloorTensor describeResult(int64_t index);
@@ -81,6 +93,7 @@ private:
   int64_t hostBytes = 0;
   std::forward_list<SubfloorTensor> alignedArguments;
   std::vector<PendingResult> pendingResults;
+  bool isRedirected = false;
 
   SubfloorStatus status = SUBFLOOR_OK;
   std::jmp_buf landing;

@@ -1,374 +1,42 @@
 //===- HostLaunch.cpp - Running a kernel on the CPU -----------------------===//
-//
-// A kernel handles whole vectors of contiguous elements and nothing else. This
-// file cuts any loop nest into such runs, and passes what is not contiguous
-// through small buffers. So one kernel serves every shape, rank and stride.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Launch.h"
 #include "Threads.h"
-
-#include <algorithm>
-#include <atomic>
-#include <cstring>
-#include <memory>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "Tiling.h"
+#include "Transposition.h"
 
 using namespace subfloor::runtime;
 
-/// The elements in an operand's buffer: a few of these stay in the L1 cache.
-constexpr int64_t kBufferElements = 1024;
-/// Rows shorter than this are not worth a call each, and are joined.
-constexpr int64_t kShortRow = 48;
 /// The least traffic that repays waking another thread.
 constexpr int64_t kBytesPerThread = 1 << 20;
 constexpr int64_t kChunksPerThread = 8;
 
-/// The traffic beyond which results would leave the cache before any use.
-static int64_t getCacheBytes() {
-  // A larger last-level cache is shared out among many cores.
-  constexpr long kLargest = 32 << 20;
-  static const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  return bytes > 0 ? std::min(bytes, kLargest) : kLargest;
-}
+/// Calls `run(first, end, scratch)` on parts of a range, which are multiples of
+/// `grain`. Each thread has `scratchBytes` to itself.
+template <typename Run>
+static int32_t runInChunks(const SubfloorContext &context, int64_t traffic,
+                           int64_t count, int64_t grain, int64_t scratchBytes,
+                           Run run) {
+  int64_t numThreads =
+      std::clamp<int64_t>(traffic / kBytesPerThread, 1, getNumThreads(context));
+  std::unique_ptr<char[]> scratch(
+      scratchBytes ? new char[numThreads * scratchBytes] : nullptr);
+  if (numThreads == 1)
+    return run(0, count, scratch.get());
 
-/// Whether the page of `address` has been used. The system clears a new page
-/// on first use, which leaves it in the cache.
-static bool isResident(char *address) {
-  unsigned char status = 0;
-  address -= reinterpret_cast<uintptr_t>(address) % sysconf(_SC_PAGESIZE);
-  return mincore(address, 1, &status) != 0 || (status & 1);
-}
-
-/// Moves `count` elements between a buffer and `data + offsets[i]`.
-template <size_t Bytes, bool ToBuffer>
-static void moveElements(char *buffer, char *data, const int64_t *offsets,
-                         int64_t count) {
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < count; ++i) {
-    if constexpr (ToBuffer)
-      std::memcpy(buffer + i * Bytes, data + offsets[i], Bytes);
-    else
-      std::memcpy(data + offsets[i], buffer + i * Bytes, Bytes);
-  }
-}
-
-template <bool ToBuffer>
-static auto getMover(unsigned elementBytes) {
-  static constexpr decltype(&moveElements<1, ToBuffer>) kMovers[] = {
-      moveElements<1, ToBuffer>, moveElements<2, ToBuffer>,
-      moveElements<4, ToBuffer>, moveElements<8, ToBuffer>,
-      moveElements<16, ToBuffer>};
-  return kMovers[__builtin_ctz(elementBytes)];
-}
-
-/// Repeats the first `filled` bytes of `buffer` up to `total`.
-static void repeat(char *buffer, int64_t filled, int64_t total) {
-  for (; filled < total; filled *= 2)
-    std::memcpy(buffer + filled, buffer, std::min(filled, total - filled));
-}
-
-static int32_t getFirstFailure(int32_t a, int32_t b) {
-  return a && b ? std::min(a, b) : a | b;
-}
-
-namespace {
-
-/// How a nest is cut up. The loops inside `splitDim` form a row, and a tile is
-/// a run of rows along `splitDim`. Mostly that is loop 0, and a row is one
-/// element.
-class Tiling {
-public:
-  Tiling(const KernelLayout &layout, const LoopNest &nest, HostKernel general,
-         HostKernel uniform);
-
-  int64_t getNumRows() const { return nest.getNumElements() / rowLength; }
-  /// The bytes that the kernel reads and writes in all.
-  int64_t getTraffic() const { return traffic; }
-  /// The bytes of buffer that each thread needs.
-  int64_t getScratchBytes() const { return scratchBytes; }
-
-  int32_t run(int64_t firstRow, int64_t endRow, char *scratch) const;
-
-private:
-  struct Buffer {
-    unsigned operand;
-    int64_t scratchOffset;
-    /// From the start of a tile to each of its elements; null if all are zero.
-    std::unique_ptr<int64_t[]> offsets;
-  };
-  /// What a buffer holds, so that a repeating tile is gathered once.
-  struct Contents {
-    const char *source;
-    int64_t count;
-  };
-
-  bool hasStrides(unsigned operand, int64_t innermost) const;
-  void addBuffer(unsigned operand);
-  bool shouldBypassCache() const;
-  int32_t runBuffered(char *const *data, int64_t count, char *scratch,
-                      Contents *contents) const;
-  int32_t runContiguous(char *const *data, int64_t count) const;
-  int32_t runVectors(char *const *data, int64_t first, int64_t count,
-                     bool bypass) const;
-  int32_t runPadded(char *const *data, int64_t first, int64_t count) const;
-
-  const KernelLayout &layout;
-  const LoopNest &nest;
-  HostKernel kernel;
-  unsigned splitDim = 0;
-  int64_t rowLength = 1, rowsPerTile = INT64_MAX;
-  int64_t traffic = 0, scratchBytes = 0;
-  /// How far the kernel moves for each element: 0 if it reads just one.
-  int64_t steps[kMaxOperands];
-  std::vector<Buffer> buffers;
-  bool isInPlace = false, bypassCache;
-};
-
-} // namespace
-
-Tiling::Tiling(const KernelLayout &layout, const LoopNest &nest,
-               HostKernel general, HostKernel uniform)
-    : layout(layout), nest(nest) {
-  int64_t shortRow = std::max<int64_t>(kShortRow, layout.lanes);
-  while (splitDim + 1 < nest.rank &&
-         nest.sizes[splitDim] * rowLength < shortRow)
-    rowLength *= nest.sizes[splitDim++];
-
-  for (unsigned i = 0; i < layout.numInputs; ++i)
-    if (layout.kinds[i] == OperandKind::Divisor && !hasStrides(i, 0))
-      uniform = nullptr;
-  kernel = uniform ? uniform : general;
-
-  int64_t numElements = nest.getNumElements();
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    bool isUniform = layout.isSingleElement(i) ||
-                     (uniform && layout.kinds[i] == OperandKind::Divisor);
-    steps[i] = isUniform ? 0 : layout.elementBytes[i];
-    traffic += std::min(steps[i] * numElements, INT64_MAX / kMaxOperands);
-    if (numElements > 1 && !hasStrides(i, steps[i]))
-      addBuffer(i);
-    for (unsigned input = 0; i >= layout.numInputs && input < layout.numInputs;
-         ++input)
-      isInPlace |= nest.operands[input].data == nest.operands[i].data;
-  }
-  bypassCache = shouldBypassCache();
-}
-
-bool Tiling::shouldBypassCache() const {
-  unsigned output = layout.numInputs;
-  if (traffic < getCacheBytes() || isInPlace ||
-      layout.numOperands != output + 1 ||
-      (!buffers.empty() && buffers.back().operand == output))
-    return false;
-  // A load waits for a store just before it whose address has the same low 12
-  // bits, and a store that bypasses the cache takes long.
-  constexpr uintptr_t kAliasPeriod = 4096, kStoresInFlight = 256;
-  auto getAddress = [&](unsigned i) {
-    return reinterpret_cast<uintptr_t>(nest.operands[i].data);
-  };
-  for (unsigned i = 0; i < output; ++i) {
-    uintptr_t lead = (getAddress(output) - getAddress(i)) % kAliasPeriod;
-    if (steps[i] == steps[output] && lead > 0 && lead < kStoresInFlight)
-      return false;
-  }
-  Span span = nest.getSpan(output, steps[output]);
-  return isResident(span.begin + span.bytes / 2);
-}
-
-/// Whether a tile of `operand` is evenly spaced, `innermost` bytes apart.
-bool Tiling::hasStrides(unsigned operand, int64_t innermost) const {
-  for (unsigned dim = 0; dim <= splitDim; innermost *= nest.sizes[dim++])
-    if (nest.operands[operand].strides[dim] != innermost)
-      return false;
-  return true;
-}
-
-void Tiling::addBuffer(unsigned operand) {
-  // Whole vectors, where there is room for that.
-  rowsPerTile = kBufferElements / rowLength;
-  if (rowsPerTile > layout.lanes)
-    rowsPerTile -= rowsPerTile % layout.lanes;
-  rowsPerTile = std::min(rowsPerTile, nest.sizes[splitDim]);
-
-  Buffer &buffer = buffers.emplace_back(Buffer{operand, scratchBytes, nullptr});
-  scratchBytes += kBufferElements * steps[operand];
-  if (hasStrides(operand, 0))
-    return;
-  buffer.offsets.reset(new int64_t[rowsPerTile * rowLength]);
-  int64_t *offsets = buffer.offsets.get();
-  offsets[0] = 0;
-  int64_t known = 1;
-  for (unsigned dim = 0; dim <= splitDim; ++dim) {
-    int64_t size = dim == splitDim ? rowsPerTile : nest.sizes[dim];
-    int64_t stride = nest.operands[operand].strides[dim];
-    for (int64_t i = 1; i < size; ++i)
-      for (int64_t j = 0; j < known; ++j)
-        offsets[i * known + j] = offsets[j] + i * stride;
-    known *= size;
-  }
-}
-
-int32_t Tiling::run(int64_t firstRow, int64_t endRow, char *scratch) const {
-  char *data[kMaxOperands];
-  Contents contents[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    data[i] = nest.operands[i].data;
-    contents[i] = {};
-  }
-  int64_t position[SUBFLOOR_MAX_RANK];
-  auto advance = [&](unsigned dim, int64_t distance) {
-    position[dim] += distance;
-    for (unsigned i = 0; i < layout.numOperands; ++i)
-      data[i] += distance * nest.operands[i].strides[dim];
-  };
-  int64_t rest = firstRow;
-  for (unsigned dim = splitDim; dim < nest.rank; ++dim) {
-    position[dim] = 0;
-    if (rest) {
-      advance(dim, rest % nest.sizes[dim]);
-      rest /= nest.sizes[dim];
-    }
-  }
-
+  int64_t chunk = (count / (numThreads * kChunksPerThread) / grain + 1) * grain;
+  std::vector<int32_t> failures(numThreads);
+  parallelFor(numThreads, (count + chunk - 1) / chunk,
+              [&](unsigned thread, int64_t index) {
+                int64_t first = index * chunk;
+                failures[thread] =
+                    getFirstFailure(failures[thread],
+                                    run(first, std::min(first + chunk, count),
+                                        scratch.get() + thread * scratchBytes));
+              });
   int32_t failure = 0;
-  int64_t lineRows = nest.sizes[splitDim], lineLength = lineRows * rowLength;
-  bool hasPlainLines = splitDim + 1 < nest.rank && buffers.empty() &&
-                       lineLength % layout.lanes == 0;
-  for (int64_t row = firstRow;;) {
-    // A matrix with a row or a column spends its time here. The last line is
-    // left to the code below, which knows how to move on from it.
-    if (hasPlainLines && position[splitDim] == 0) {
-      unsigned dim = splitDim + 1, output = layout.numInputs;
-      bool canRun = !bypassCache || (reinterpret_cast<uintptr_t>(data[output]) |
-                                     nest.operands[output].strides[dim]) %
-                                            kWideAlignment ==
-                                        0;
-      for (; canRun && position[dim] + 1 < nest.sizes[dim] &&
-             row + lineRows < endRow;
-           row += lineRows) {
-        failure =
-            getFirstFailure(failure, kernel(data, lineLength, bypassCache));
-        advance(dim, 1);
-      }
-    }
-
-    int64_t untilEnd = lineRows - position[splitDim];
-    int64_t rows = std::min({rowsPerTile, untilEnd, endRow - row});
-    failure = getFirstFailure(
-        failure, buffers.empty()
-                     ? runContiguous(data, rows * rowLength)
-                     : runBuffered(data, rows * rowLength, scratch, contents));
-    row += rows;
-    if (row == endRow)
-      break;
-    if (rows < untilEnd) {
-      advance(splitDim, rows);
-      continue;
-    }
-    unsigned dim = splitDim;
-    do {
-      if (position[dim])
-        advance(dim, -position[dim]);
-      ++dim;
-    } while (position[dim] + 1 == nest.sizes[dim]);
-    advance(dim, 1);
-  }
-#ifdef __x86_64__
-  // Stores that bypass the cache are not ordered by the usual atomics.
-  if (bypassCache)
-    __builtin_ia32_sfence();
-#endif
-  return failure;
-}
-
-int32_t Tiling::runBuffered(char *const *data, int64_t count, char *scratch,
-                            Contents *contents) const {
-  char *contiguous[kMaxOperands];
-  std::copy_n(data, layout.numOperands, contiguous);
-  for (const Buffer &buffer : buffers) {
-    unsigned i = buffer.operand;
-    contiguous[i] = scratch + buffer.scratchOffset;
-    if (i >= layout.numInputs ||
-        (contents[i].source == data[i] && contents[i].count >= count))
-      continue;
-    contents[i] = {data[i], count};
-    if (buffer.offsets) {
-      getMover<true>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                               count);
-    } else {
-      std::memcpy(contiguous[i], data[i], steps[i]);
-      repeat(contiguous[i], steps[i], count * steps[i]);
-    }
-  }
-  int32_t failure = runContiguous(contiguous, count);
-  for (const Buffer &buffer : buffers) {
-    unsigned i = buffer.operand;
-    if (i >= layout.numInputs && buffer.offsets)
-      getMover<false>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                                count);
-    else if (i >= layout.numInputs)
-      std::memcpy(data[i], contiguous[i], steps[i]);
-  }
-  return failure;
-}
-
-int32_t Tiling::runContiguous(char *const *data, int64_t count) const {
-  int64_t lanes = layout.lanes, done = 0;
-  int32_t failure = 0;
-  bool bypass = bypassCache && count >= 4 * lanes;
-  if (bypass) {
-    // Reach an aligned address by an ordinary step, which the next overlaps.
-    int64_t step = steps[layout.numInputs];
-    int64_t gap = static_cast<int64_t>(
-        -reinterpret_cast<uintptr_t>(data[layout.numInputs]) % kWideAlignment);
-    bypass = gap % step == 0 && gap <= lanes * step;
-    if (bypass && gap) {
-      failure = runVectors(data, 0, lanes, false);
-      done = gap / step;
-    }
-  }
-  if (int64_t whole = (count - done) & -lanes) {
-    failure = getFirstFailure(failure, runVectors(data, done, whole, bypass));
-    done += whole;
-  }
-  if (done == count)
-    return failure;
-  // The last step overlaps the one before, unless that changed its inputs.
-  return getFirstFailure(failure,
-                         done && !isInPlace
-                             ? runVectors(data, count - lanes, lanes, false)
-                             : runPadded(data, done, count - done));
-}
-
-int32_t Tiling::runVectors(char *const *data, int64_t first, int64_t count,
-                           bool bypass) const {
-  if (first == 0)
-    return kernel(data, count, bypass);
-  char *moved[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i)
-    moved[i] = data[i] + first * steps[i];
-  return kernel(moved, count, bypass);
-}
-
-/// Runs less than one step. The spare lanes repeat real elements, so they can
-/// neither fail nor trap.
-int32_t Tiling::runPadded(char *const *data, int64_t first,
-                          int64_t count) const {
-  alignas(64) char storage[kMaxOperands][kMaxStepBytes];
-  char *padded[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    padded[i] = steps[i] ? storage[i] : data[i];
-    if (steps[i] && i < layout.numInputs) {
-      std::memcpy(padded[i], data[i] + first * steps[i], count * steps[i]);
-      repeat(padded[i], count * steps[i], layout.lanes * steps[i]);
-    }
-  }
-  int32_t failure = kernel(padded, layout.lanes, false);
-  for (unsigned i = layout.numInputs; i < layout.numOperands; ++i)
-    std::memcpy(data[i] + first * steps[i], padded[i], count * steps[i]);
+  for (int32_t other : failures)
+    failure = getFirstFailure(failure, other);
   return failure;
 }
 
@@ -376,31 +44,15 @@ int32_t subfloor::runtime::launchOnHost(const SubfloorContext &context,
                                         const KernelLayout &layout,
                                         const LoopNest &nest, HostKernel kernel,
                                         HostKernel uniformKernel) {
-  Tiling tiling(layout, nest, kernel, uniformKernel);
-  int64_t numRows = tiling.getNumRows();
-  int64_t numThreads = std::clamp<int64_t>(
-      tiling.getTraffic() / kBytesPerThread, 1, getNumThreads(context));
-  int64_t scratchBytes = tiling.getScratchBytes();
-  std::unique_ptr<char[]> scratch(
-      scratchBytes ? new char[numThreads * scratchBytes] : nullptr);
-  if (numThreads == 1)
-    return tiling.run(0, numRows, scratch.get());
-
+  if (unsigned across = findTransposedLoop(layout, nest)) {
+    Transposition tiles(layout, nest, across, kernel);
+    return runInChunks(context, tiles.getTraffic(), tiles.getNumTiles(),
+                       /*grain=*/1, tiles.getScratchBytes(),
+                       [&](auto... part) { return tiles.run(part...); });
+  }
   // Round chunks keep the alignment, and leave no partial vectors.
-  int64_t chunkRows =
-      (numRows / (numThreads * kChunksPerThread) / kBufferElements + 1) *
-      kBufferElements;
-  std::vector<int32_t> failures(numThreads);
-  parallelFor(numThreads, (numRows + chunkRows - 1) / chunkRows,
-              [&](unsigned thread, int64_t chunk) {
-                int64_t first = chunk * chunkRows;
-                failures[thread] = getFirstFailure(
-                    failures[thread],
-                    tiling.run(first, std::min(first + chunkRows, numRows),
-                               scratch.get() + thread * scratchBytes));
-              });
-  int32_t failure = 0;
-  for (int32_t other : failures)
-    failure = getFirstFailure(failure, other);
-  return failure;
+  Tiling tiling(layout, nest, kernel, uniformKernel);
+  return runInChunks(context, tiling.getTraffic(), tiling.getNumRows(),
+                     kBufferElements, tiling.getScratchBytes(),
+                     [&](auto... part) { return tiling.run(part...); });
 }

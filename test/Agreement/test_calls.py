@@ -73,6 +73,35 @@ def test_result_buffers(backend, rng, length):
         np.testing.assert_array_equal(memory, original)
 
 
+@pytest.mark.parametrize("shape", [(3, 5), (701, 523)])
+def test_in_place(backend, rng, shape):
+    """R4. Where a failure is known in time, the kernel writes over its input."""
+    matrix = (None, None)
+    functions = [ir.division(I32, matrix, ()), ir.division(I32, matrix, matrix, "zero")]
+    executable = backend.compile(ir.module(functions))
+    original = rng.integers(1, 1000, (shape[0], 2 * shape[1]), I32)
+    square = np.s_[:3, :3] if shape[0] == 3 else np.s_[:500, :500]
+    for part in [np.s_[:], np.s_[::-1, ::2], np.s_[:, 1:], square]:
+        memory, expected = original.copy(), original.copy()
+        x, y = memory[part], expected[part]
+        with pytest.raises(ZeroDivisionError):
+            executable.f0(x, 0, out=x)
+        np.testing.assert_array_equal(memory, original)
+        executable.f0(x, -7, out=x)
+        y //= -7
+        # These divisors change as the result is written.
+        for divisor in [x[:1], x[::-1], x] + [x.T] * (part is square):
+            with np.errstate(divide="ignore"):
+                y //= divisor.copy()
+            executable.f1(x, divisor, out=x)
+            np.testing.assert_array_equal(memory, expected)
+            x += original[part]
+            y += original[part]
+        y //= y[0, 0]
+        executable.f0(x, x[0, 0, ...], out=x)
+        np.testing.assert_array_equal(memory, expected)
+
+
 def test_overlapping_buffer_survives_a_later_failure(backend):
     """R4. The first result is complete before the second fails."""
     main = backend.compile("""

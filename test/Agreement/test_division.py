@@ -153,6 +153,7 @@ def test_layouts(backend, rng):
             yield divide(function, a, b)
             yield divide(function, data.scatter(rng, a), data.scatter(rng, b))
             yield divide(function, np.asfortranarray(a), np.asfortranarray(b))
+            yield divide(function, np.asfortranarray(a), b[:, :1])
             yield divide(function, data.scatter(rng, a), data.scatter(rng, b[:, :1]))
             yield divide(function, a[:, 1:], np.broadcast_to(b[0], shape)[:, 1:])
             shifted = np.frombuffer(b"\0" + a.tobytes(), dtype, offset=1)
@@ -160,6 +161,9 @@ def test_layouts(backend, rng):
             b = b.copy()
             b[-1, -1] = 0
             yield divide(function, a, b)
+            yield divide(function, a, np.asfortranarray(b))
+        a, b = data.random_values(rng, dtype, (2, 70, 3, 70))
+        yield divide(ir.division(dtype, (None,) * 3, (None,) * 3), a.T, b)
 
     dtypes = map(np.dtype, ["u1", "f2", "i4", "i8"])
     check(backend, (case for dtype in dtypes for case in cases(dtype)))

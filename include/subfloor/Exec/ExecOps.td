@@ -100,6 +100,7 @@ def Exec_LaunchOp : Exec_Op<"launch", [AttrSizedOperandSegments]> {
   let description = [{
     `maps` index the operands as in `linalg.generic`, and `kinds` has their
     `runtime::OperandKind`. `errors` has a location and a message for each check.
+    `runtime::KernelLayout` explains `is_final` and `has_uniform_checks`.
 
     At first `kernel` names a function on single elements. Code generation
     replaces it, sets `lanes`, and may add a `wide` and a `uniform` kernel.
@@ -113,6 +114,8 @@ def Exec_LaunchOp : Exec_Op<"launch", [AttrSizedOperandSegments]> {
     DenseI8ArrayAttr:$kinds,
     StrArrayAttr:$errors,
     UnitAttr:$on_device,
+    UnitAttr:$is_final,
+    UnitAttr:$has_uniform_checks,
     OptionalAttr<SymbolRefAttr>:$wide,
     OptionalAttr<SymbolRefAttr>:$uniform,
     DefaultValuedAttr<I32Attr, "1">:$lanes);

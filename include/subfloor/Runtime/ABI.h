@@ -49,6 +49,11 @@ struct KernelLayout {
   uint8_t numInputs, numOperands;
   /// The elements in one step of a CPU kernel, or one thread of a wide GPU one.
   uint8_t lanes;
+  /// Whether the one output is the entry's one result, and nothing else remains
+  /// to be done. Then the kernel may write to the caller's buffer instead.
+  bool isFinal;
+  /// Whether each check comes out the same for all elements.
+  bool hasUniformChecks;
   uint8_t elementBytes[kMaxOperands];
   OperandKind kinds[kMaxOperands];
 
