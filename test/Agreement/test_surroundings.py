@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pytest
 
-from . import ir
+from . import data, ir
 from .cases import Case, check
 from .marks import must_run, one_cpu
+from .reference import floor_divide
 
 pytestmark = [must_run, one_cpu]
 A = np.arange(-40, 41, dtype=np.int32).reshape(9, 9) * 37
@@ -216,3 +217,16 @@ def test_low_bits_of_floats(backend):
 
     sizes = [(2, 1), (4, 1), (4, 2), (8, 1), (8, 2), (8, 4)]
     check(backend, [case(*pair) for pair in sizes])
+
+
+def test_large_constants(backend, rng):
+    """Past 64 KiB they are emitted as bytes."""
+
+    def case(dtype):
+        type = ir.Type((30_000, 3), dtype)
+        a, b = data.random_values(rng, dtype, (2, *type.shape))
+        op = ir.floordiv("%a", "%arg0", type, type, type)
+        function = ir.one_op([type], type, op, ir.constant("%a", a, type))
+        return Case(function, [b], floor_divide(a, b))
+
+    check(backend, map(case, map(np.dtype, ["i1", "f2", "u4", "f8"])))

@@ -68,3 +68,19 @@ func.func @update(%a: tensor<64xf32>, %v: f32, %i: index) -> tensor<64xf32> {
   %0 = tensor.insert %v into %a[%i] : tensor<64xf32>
   return %0 : tensor<64xf32>
 }
+
+// -----
+
+// A divisor that is used twice is broadcast, checked and loaded once. Its check
+// can fail halfway, so the kernel may not overwrite an input (R4).
+// ALL-LABEL: @subfloor_twice
+// ALL-COUNT-1: cf.assert
+// ALL-NOT: cf.assert
+// OUTLINED: subfloor_exec.launch {{.+}} ins(%{{[a-z_0-9]+}}, %{{[a-z_0-9]+}} :
+// OUTLINED-NOT: has_uniform_checks
+// OUTLINED-SAME: is_final
+func.func @twice(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
+  %0 = subfloor.floordiv %a, %b : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
+  %1 = subfloor.floordiv %0, %b : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
+  return %1 : tensor<?xi32>
+}

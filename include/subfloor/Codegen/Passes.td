@@ -121,10 +121,11 @@ def GenerateCPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-cpu-kernels"
 }
 
 def GenerateGPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-gpu-kernels"> {
-  let summary = "Turn each kernel into two `gpu.func`s";
+  let summary = "Turn each kernel into `gpu.func`s";
   let description = [{
-    In one a thread takes 16 bytes of each operand. The other takes one element,
-    and serves tails and layouts that allow no wide access.
+    In the wide one a thread takes 16 bytes of each operand. The uniform one is
+    the same for divisors that are constant along a row. The narrow one takes
+    single elements, and serves tails and layouts that allow no wide access.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",

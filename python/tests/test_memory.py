@@ -1,0 +1,39 @@
+"""Large results, whose memory is kept for the next."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import subfloor
+
+LARGE = 40 << 20
+
+
+def test_reused_memory_is_not_seen():
+    """E1."""
+    source = f"""func.func @main() -> tensor<{LARGE}xi8> {{
+      %0 = subfloor.empty : tensor<{LARGE}xi8>
+      return %0 : tensor<{LARGE}xi8>
+    }}"""
+    for empty in [subfloor.compile(source).main, lambda: subfloor.empty(LARGE, "int8")]:
+        subfloor.full(LARGE, 7, "int8")
+        assert not empty().any()
+
+
+def test_live_results_do_not_share():
+    def fill(value):
+        arrays = [subfloor.full(LARGE - value, value + i, "int8") for i in range(2)]
+        return [(int(x.min()), int(x.max())) for x in arrays]
+
+    with ThreadPoolExecutor(3) as pool:
+        for value, extremes in enumerate(pool.map(fill, range(12))):
+            assert extremes == [(value, value), (value + 1, value + 1)]
+
+
+def test_result_is_an_ordinary_array():
+    quotient = subfloor.floor_divide(np.full(LARGE, -7, np.int8), 2)
+    assert quotient.flags.owndata
+    for size in (2 * LARGE, 3):
+        quotient.resize(size, refcheck=False)
+        assert (quotient[:LARGE] == -4).all()
+        assert not quotient[LARGE:].any()
+    assert np._core.multiarray.get_handler_name() == "default_allocator"
