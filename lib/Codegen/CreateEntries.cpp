@@ -131,8 +131,7 @@ struct CreateEntriesPass
   FailureOr<TensorSignature> describe(func::FuncOp function, Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     Type element = tensor ? tensor.getElementType() : type;
-    std::optional<DType> dtype =
-        element.isIndex() ? DType::Int64 : inferDType(element);
+    std::optional<DType> dtype = inferDTypeAllowingIndex(element);
     if (!dtype || (tensor && tensor.getRank() > SUBFLOOR_MAX_RANK))
       return emitError(function.getLoc())
              << "a public function cannot take or return " << type

@@ -12,9 +12,7 @@ using namespace subfloor;
 
 /// Returns 0 for elements of no dtype.
 static int64_t getElementBytes(ShapedType type) {
-  if (type.getElementType().isIndex())
-    return IndexType::kInternalStorageBitWidth / 8;
-  std::optional<DType> dtype = inferDType(type.getElementType());
+  std::optional<DType> dtype = inferDTypeAllowingIndex(type.getElementType());
   return dtype ? getInfo(*dtype).bytes : 0;
 }
 

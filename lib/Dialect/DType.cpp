@@ -21,6 +21,16 @@ std::optional<DType> subfloor::inferDType(Type elementType) {
   return std::nullopt;
 }
 
+std::optional<DType> subfloor::inferDTypeAllowingIndex(Type elementType) {
+  return elementType.isIndex() ? DType::Int64 : inferDType(elementType);
+}
+
+DType subfloor::getPartDType(DType dtype) {
+  if (getInfo(dtype).kind != DTypeKind::Complex)
+    return dtype;
+  return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+}
+
 Type subfloor::getElementType(DType dtype, MLIRContext *context) {
   const DTypeInfo &info = getInfo(dtype);
   switch (info.kind) {
@@ -38,8 +48,7 @@ Type subfloor::getElementType(DType dtype, MLIRContext *context) {
       return Float32Type::get(context);
     return Float64Type::get(context);
   case DTypeKind::Complex:
-    return ComplexType::get(getElementType(
-        dtype == DType::Complex64 ? DType::Float32 : DType::Float64, context));
+    return ComplexType::get(getElementType(getPartDType(dtype), context));
   }
   llvm_unreachable("unknown kind of dtype");
 }
@@ -56,7 +65,7 @@ std::optional<DType> subfloor::getFillValueDType(Type valueType,
                                                  DType resultDType) {
   if (valueType == resultElementType)
     return resultDType;
-  return valueType.isIndex() ? DType::Int64 : inferDType(valueType);
+  return inferDTypeAllowingIndex(valueType);
 }
 
 const llvm::fltSemantics &subfloor::getFloatSemantics(DType dtype) {
@@ -64,7 +73,7 @@ const llvm::fltSemantics &subfloor::getFloatSemantics(DType dtype) {
     return APFloat::IEEEhalf();
   if (dtype == DType::BFloat16)
     return APFloat::BFloat();
-  if (dtype == DType::Float32 || dtype == DType::Complex64)
+  if (getPartDType(dtype) == DType::Float32)
     return APFloat::IEEEsingle();
   return APFloat::IEEEdouble();
 }

@@ -18,6 +18,12 @@ constexpr const DTypeInfo &getInfo(DType dtype) {
 /// The dtype that an element type stands for when none is given (T2).
 std::optional<DType> inferDType(mlir::Type elementType);
 
+/// Like `inferDType`, but takes `index` too, as int64.
+std::optional<DType> inferDTypeAllowingIndex(mlir::Type elementType);
+
+/// The dtype of each part of a complex dtype. Any other is its own part.
+DType getPartDType(DType dtype);
+
 /// The dtype's usual element type: `i8` for int8, `ui8` for uint8.
 mlir::Type getElementType(DType dtype, mlir::MLIRContext *context);
 

@@ -13,10 +13,6 @@ static bool isSigned(DType dtype) {
   return getInfo(dtype).kind == DTypeKind::Signed;
 }
 
-static DType getPartDType(DType complex) {
-  return complex == DType::Complex64 ? DType::Float32 : DType::Float64;
-}
-
 /// Returns the integer, and whether it has the value of `value` toward zero.
 static std::pair<Expr, Expr> convertToInteger(Expr value, DType from,
                                               DType to) {
