@@ -33,23 +33,19 @@ static bool isFetch(const GraphOp &op) {
 /// Turns the feeds, and after them the parameters, into the body's arguments.
 /// Returns the number of feeds.
 static size_t extractArguments(Graph &graph) {
-  SmallVector<std::tuple<bool, int64_t, size_t, VariableId>> arguments;
-  size_t numFeeds = 0;
+  std::multimap<int64_t, VariableId> feeds, parameters;
   llvm::erase_if(graph.body.ops, [&](const GraphOp &op) {
     bool isFeed = op.name == "feed" || op.name == "data";
     if (op.outputs.size() != 1 || (!isFeed && op.name != "builtin.parameter"))
       return false;
     if (auto name = findAttr<StringAttr>(op, "name"))
       graph.variables[op.outputs[0]].name = name.str();
-    arguments.emplace_back(!isFeed, getColumn(op), arguments.size(),
-                           op.outputs[0]);
-    numFeeds += isFeed;
+    (isFeed ? feeds : parameters).emplace(getColumn(op), op.outputs[0]);
     return true;
   });
-  llvm::sort(arguments);
-  numFeeds += graph.body.arguments.size();
-  for (const auto &argument : arguments)
-    graph.body.arguments.push_back(std::get<3>(argument));
+  llvm::append_range(graph.body.arguments, llvm::make_second_range(feeds));
+  size_t numFeeds = graph.body.arguments.size();
+  llvm::append_range(graph.body.arguments, llvm::make_second_range(parameters));
   return numFeeds;
 }
 

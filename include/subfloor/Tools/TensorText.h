@@ -5,6 +5,7 @@
 
 #include "subfloor/Support/Signature.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace subfloor {
@@ -14,10 +15,7 @@ inline llvm::ArrayRef<int64_t> getShape(const SubfloorTensor &tensor) {
 }
 
 inline int64_t getNumElements(const SubfloorTensor &tensor) {
-  int64_t count = 1;
-  for (int64_t extent : getShape(tensor))
-    count *= extent;
-  return count;
+  return llvm::product_of(getShape(tensor));
 }
 
 /// Spells a type as "int32[2, ?]".
