@@ -135,7 +135,8 @@ struct CreateEntriesPass
     if (!dtype || (tensor && tensor.getRank() > SUBFLOOR_MAX_RANK))
       return emitError(function.getLoc())
              << "a public function cannot take or return " << type
-             << "; use scalars and tensors of rank 0 to 32 with a dtype";
+             << "; use scalars and tensors of rank 0 to " << SUBFLOOR_MAX_RANK
+             << " with a dtype";
     return TensorSignature{static_cast<SubfloorDType>(*dtype),
                            element.isSignlessInteger(),
                            tensor ? getDefaultPlace() : SUBFLOOR_CPU,

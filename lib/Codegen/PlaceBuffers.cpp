@@ -92,13 +92,14 @@ SmallVector<Operation *> DevicePlacement::getWriters(Value buffer) {
 
 /// Keeps on the host what computes `buffer` from small integer tensors.
 void DevicePlacement::keepWritersOnHost(Value buffer) {
-  for (SetVector<Value> seen(llvm::from_range, ArrayRef(buffer));
-       !seen.empty();) {
-    for (Operation *writer : getWriters(seen.pop_back_val())) {
+  SetVector<Value> worklist;
+  worklist.insert(buffer);
+  while (!worklist.empty()) {
+    for (Operation *writer : getWriters(worklist.pop_back_val())) {
       auto op = dyn_cast<linalg::LinalgOp>(writer);
       if (op && llvm::all_of(op.getDpsInputs(), isShapeLike) &&
           hostOps.insert(op).second)
-        seen.insert_range(op.getDpsInputs());
+        worklist.insert_range(op.getDpsInputs());
     }
   }
 }

@@ -10,8 +10,9 @@ static bool hasIntegerElements(ArrayOpInterface op) {
 }
 
 /// Reports `range` for the result of `op`, or else no bounds at all.
-static void report(ArrayOpInterface op, std::optional<ConstantIntRanges> range,
-                   SetIntLatticeFn setResultRange) {
+static void reportRange(ArrayOpInterface op,
+                        std::optional<ConstantIntRanges> range,
+                        SetIntLatticeFn setResultRange) {
   // Upstream replaces an op whose range is one value by a constant, which
   // would lose its error, its place or its run-time shape (F4).
   auto creation = dyn_cast<CreationOpInterface>(op.getOperation());
@@ -44,13 +45,13 @@ void FillConstantOp::inferResultRangesFromOptional(
       return;
     range = operands.front().getValue();
   }
-  report(*this, range, setResultRange);
+  reportRange(*this, range, setResultRange);
 }
 
 void EmptyOp::inferResultRangesFromOptional(ArrayRef<IntegerValueRange>,
                                             SetIntLatticeFn setResultRange) {
-  report(*this, getUninit() ? std::nullopt : getRange(*this, Scalar(0)),
-         setResultRange);
+  reportRange(*this, getUninit() ? std::nullopt : getRange(*this, Scalar(0)),
+              setResultRange);
 }
 
 /// For divisors of one sign the quotient is monotonic in each operand, so its
@@ -85,16 +86,16 @@ static ConstantIntRanges divideUnsigned(const ConstantIntRanges &lhs,
 void FloorDivOp::inferResultRangesFromOptional(
     ArrayRef<IntegerValueRange> operands, SetIntLatticeFn setResultRange) {
   if (!hasIntegerElements(*this))
-    return report(*this, std::nullopt, setResultRange);
+    return reportRange(*this, std::nullopt, setResultRange);
   if (operands[0].isUninitialized() || operands[1].isUninitialized())
     return;
   const ConstantIntRanges &lhs = operands[0].getValue();
   const ConstantIntRanges &rhs = operands[1].getValue();
-  report(*this,
-         getInfo(getDtype()).kind == DTypeKind::Signed
-             ? divideSigned(lhs, rhs)
-             : divideUnsigned(lhs, rhs),
-         setResultRange);
+  reportRange(*this,
+              getInfo(getDtype()).kind == DTypeKind::Signed
+                  ? divideSigned(lhs, rhs)
+                  : divideUnsigned(lhs, rhs),
+              setResultRange);
 }
 
 void ConstantOp::inferResultRanges(ArrayRef<ConstantIntRanges>,

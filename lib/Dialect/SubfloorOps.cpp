@@ -19,7 +19,7 @@ using namespace subfloor;
 #define GET_OP_CLASSES
 #include "subfloor/Dialect/SubfloorOps.cpp.inc"
 
-static LogicalResult report(Operation *op, llvm::Error error) {
+static LogicalResult emitIfError(Operation *op, llvm::Error error) {
   if (!error)
     return success();
   return op->emitOpError(llvm::toString(std::move(error)));
@@ -35,7 +35,7 @@ static LogicalResult verifyResult(ArrayOpInterface op) {
   if (type.getRank() > SUBFLOOR_MAX_RANK)
     return op->emitOpError() << "has a result of rank " << type.getRank()
                              << "; the most is " << SUBFLOOR_MAX_RANK;
-  return report(op, checkExtents(type.getShape(), op.getDtype()));
+  return emitIfError(op, checkExtents(type.getShape(), op.getDtype()));
 }
 
 //===----------------------------------------------------------------------===//
@@ -138,8 +138,8 @@ LogicalResult FillConstantOp::verify() {
     return success();
   }
   llvm::Expected<Scalar> value = readValue(*this, getStaticValueAttr());
-  return report(*this, value ? value->convertTo(getDtype()).takeError()
-                             : value.takeError());
+  return emitIfError(*this, value ? value->convertTo(getDtype()).takeError()
+                                  : value.takeError());
 }
 
 std::optional<Scalar> FillConstantOp::getConstantValue() {
@@ -230,10 +230,10 @@ LogicalResult FloorDivOp::verify() {
       return emitOpError() << "has an operand of type " << type
                            << " but a result of type " << getType()
                            << "; give all three the same element type";
-  return report(*this, getBroadcastShape(getLhs().getType().getShape(),
-                                         getRhs().getType().getShape(),
-                                         getType().getShape())
-                           .takeError());
+  return emitIfError(*this, getBroadcastShape(getLhs().getType().getShape(),
+                                              getRhs().getType().getShape(),
+                                              getType().getShape())
+                                .takeError());
 }
 
 bool FloorDivOp::needsZeroCheck() {

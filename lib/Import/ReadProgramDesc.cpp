@@ -19,6 +19,7 @@ namespace {
 // The numbers of the fields, by message.
 // clang-format off
 struct ProgramDesc { enum { Blocks = 1, Version = 4 }; };
+struct VersionDesc { enum { Number = 1 }; };
 struct BlockDesc { enum { Parent = 2, Vars, Ops }; };
 struct OpDesc { enum { Inputs = 1, Outputs, Type, Attrs }; };
 struct OpVar { enum { Parameter = 1, Arguments }; };
@@ -26,8 +27,10 @@ struct OpAttr { enum { Name = 1, Type, I, F, S, Ints, Floats, Strings, B = 10,
                        Bools, Block, L, Blocks, Longs, Float64s, Var, Vars,
                        Float64, Scalar, Scalars }; };
 struct ScalarDesc { enum { Type = 1, B, I, R, C }; };
+struct ComplexDesc { enum { Real = 1, Imag }; };
 struct VarDesc { enum { Name = 1, Type, Persistable, NeedCheckFeed }; };
 struct VarType { enum { Kind = 1, SelectedRows, DenseTensor }; };
+struct DenseTensorDesc { enum { Tensor = 1 }; };
 struct TensorDesc { enum { DataType = 1, Dims }; };
 
 enum class AttrKind : int64_t {
@@ -146,9 +149,9 @@ Type ProgramDescReader::readType(Message type) {
   if (!isSparse && VarKind(kind) != VarKind::DenseTensor)
     return getOpaqueType(context, "var_type_" + Twine(kind));
 
-  Message tensor = isSparse
-                       ? type.getMessage(VarType::SelectedRows)
-                       : type.getMessage(VarType::DenseTensor).getMessage(1);
+  Message tensor = isSparse ? type.getMessage(VarType::SelectedRows)
+                            : type.getMessage(VarType::DenseTensor)
+                                  .getMessage(DenseTensorDesc::Tensor);
   int64_t code = tensor.getNumber(TensorDesc::DataType);
   std::optional<DType> dtype = getDTypeOfCode(code);
   return getTensorType(tensor.getNumbers<int64_t>(TensorDesc::Dims),
@@ -187,7 +190,8 @@ Attribute ProgramDescReader::readScalar(Message scalar) {
   case ScalarKind::Complex:
     Message parts = scalar.getMessage(ScalarDesc::C);
     return builder.getF64ArrayAttr(
-        {parts.getNumber<double>(1), parts.getNumber<double>(2)});
+        {parts.getNumber<double>(ComplexDesc::Real),
+         parts.getNumber<double>(ComplexDesc::Imag)});
   }
   throw FormatError("corrupt ProgramDesc: a scalar has an unknown type");
 }
@@ -290,7 +294,8 @@ GraphBlock ProgramDescReader::readBlock(int64_t index, unsigned depth) {
 }
 
 Graph ProgramDescReader::read(Message program) && {
-  int64_t version = program.getMessage(ProgramDesc::Version).getNumber(1);
+  int64_t version =
+      program.getMessage(ProgramDesc::Version).getNumber(VersionDesc::Number);
   if (version < 0 || version >= kFirstUnknownVersion)
     throw FormatError("unknown ProgramDesc version " + Twine(version) +
                       "; those of Paddle 1 to 3 are read");
