@@ -93,8 +93,9 @@ static llvm::Error fixInputShapes(Graph &graph, size_t numFeeds,
 namespace {
 class FunctionBuilder {
 public:
-  FunctionBuilder(Graph &graph, MLIRContext *context)
-      : graph(graph), builder(context), values(graph.variables.size()) {}
+  FunctionBuilder(Graph &graph, StringRef fileName, MLIRContext *context)
+      : graph(graph), fileName(fileName), builder(context),
+        values(graph.variables.size()) {}
 
   llvm::Error build(ModuleOp module);
 
@@ -115,6 +116,7 @@ private:
   llvm::Error buildBlock(GraphBlock &source, Block &block);
 
   Graph &graph;
+  StringRef fileName;
   OpBuilder builder;
   /// The latest value of each variable, or its `paddle.ir.variable`.
   std::vector<Value> values;
@@ -128,8 +130,12 @@ Operation *FunctionBuilder::create(StringRef name, Location loc,
   return builder.create(loc, builder.getStringAttr(name), operands, types);
 }
 
+/// MLIR's diagnostics drop a `NameLoc` that has a file, and print one that has
+/// none as `<unknown>`. So `name` goes with the file's, as an archive member's
+/// does. Line 0 keeps them from quoting the file, which has no lines to show.
 Location FunctionBuilder::getLoc(const Twine &name) {
-  return NameLoc::get(builder.getStringAttr(name));
+  return FileLineColLoc::get(builder.getStringAttr(fileName + "(" + name + ")"),
+                             /*line=*/0, /*column=*/0);
 }
 
 DictionaryAttr FunctionBuilder::getNameAttrs(StringRef name) {
@@ -246,7 +252,8 @@ llvm::Error FunctionBuilder::build(ModuleOp module) {
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
-paddle::buildFunction(Graph graph, const PaddleImportOptions &options,
+paddle::buildFunction(Graph graph, StringRef fileName,
+                      const PaddleImportOptions &options,
                       MLIRContext *context) {
   size_t numFeeds = extractArguments(graph);
   for (GraphOp &op : graph.body.ops)
@@ -255,8 +262,10 @@ paddle::buildFunction(Graph graph, const PaddleImportOptions &options,
   analyzeVariables(graph);
   if (llvm::Error error = fixInputShapes(graph, numFeeds, options))
     return error;
-  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
-  if (llvm::Error error = FunctionBuilder(graph, context).build(*module))
+  OwningOpRef<ModuleOp> module = ModuleOp::create(
+      FileLineColLoc::get(context, fileName, /*line=*/0, /*column=*/0));
+  if (llvm::Error error =
+          FunctionBuilder(graph, fileName, context).build(*module))
     return error;
   return module;
 }

@@ -76,8 +76,8 @@ void analyzeVariables(Graph &graph);
 
 /// Builds a module with one function of generic `paddle.*` ops.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
-buildFunction(Graph graph, const PaddleImportOptions &options,
-              mlir::MLIRContext *context);
+buildFunction(Graph graph, llvm::StringRef fileName,
+              const PaddleImportOptions &options, mlir::MLIRContext *context);
 
 } // namespace subfloor::paddle
 

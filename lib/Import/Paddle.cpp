@@ -56,14 +56,15 @@ static llvm::Expected<paddle::Graph> readGraph(StringRef bytes,
 }
 
 static llvm::Expected<PaddleImport>
-importBytes(StringRef bytes, const PaddleImportOptions &options) {
+importFile(llvm::MemoryBufferRef file, const PaddleImportOptions &options) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context
       .loadDialect<func::FuncDialect, paddle::PaddleDialect, SubfloorDialect>();
-  llvm::Expected<paddle::Graph> graph = readGraph(bytes, &context);
+  llvm::Expected<paddle::Graph> graph = readGraph(file.getBuffer(), &context);
   if (!graph)
     return graph.takeError();
-  auto module = paddle::buildFunction(std::move(*graph), options, &context);
+  auto module = paddle::buildFunction(
+      std::move(*graph), file.getBufferIdentifier(), options, &context);
   if (!module)
     return module.takeError();
 
@@ -88,7 +89,7 @@ importBytes(StringRef bytes, const PaddleImportOptions &options) {
 llvm::Expected<PaddleImport>
 subfloor::importPaddle(llvm::MemoryBufferRef file,
                        const PaddleImportOptions &options) {
-  llvm::Expected<PaddleImport> result = importBytes(file.getBuffer(), options);
+  llvm::Expected<PaddleImport> result = importFile(file, options);
   if (!result)
     return createStringError(file.getBufferIdentifier() + ": " +
                              llvm::toString(result.takeError()));

@@ -27,7 +27,7 @@ struct PaddleImport {
 };
 
 /// Reads a ProgramDesc (`.pdmodel`) or a PIR program (`.json`), told apart by
-/// their contents. Errors start with the buffer's identifier.
+/// their contents. Errors and locations start with the buffer's identifier.
 llvm::Expected<PaddleImport>
 importPaddle(llvm::MemoryBufferRef file,
              const PaddleImportOptions &options = {});

@@ -132,7 +132,7 @@ def test_unknown_op_is_carried_whole():
         "dilations = [1, 2]",
         'paddle.inputs = ["Filter", "Input"]',
         "(tensor<4x3x3x3xf32>, tensor<?x3x?x?xf32>) -> tensor<?x4x?x?xf32>",
-        'loc("conv2d -> conv2d_0.tmp_0")',
+        'loc("<stdin>(conv2d -> conv2d_0.tmp_0)":0:0)',
     ]:
         assert part in conv
 
@@ -144,6 +144,32 @@ def test_run_time_error_names_the_op_and_variable():
     text = translate(desc.save(out))
     _, message = call("subfloor-run", "-", stdin=text.encode(), status=1)
     assert "elementwise_floordiv -> ratio" in message.splitlines()[-1]
+
+
+def test_diagnostics_name_the_file_and_the_op(tmp_path):
+    desc = Block()
+    out = desc.var("ratio", "int64", [1])
+    desc.op("elementwise_floordiv", out, X=desc.fill("a", 1), Y=desc.fill("b", 0))
+    source = tmp_path / "model.pdmodel"
+    source.write_bytes(desc.save(out))
+    text = translate(b"", source).encode()
+    where = f"{source}(elementwise_floordiv -> ratio):0:0: "
+
+    _, message = call("subfloor-run", "-", stdin=text, status=1)
+    assert "<unknown>" not in message
+    warning, *_, error = message.splitlines()
+    assert warning.startswith(where + "warning: this op will fail when it runs")
+    assert error.startswith(f"error: {where}division by zero")
+    _, message = call("subfloor-opt", "--subfloor-to-linalg", stdin=text)
+    assert message == warning + "\n"
+
+
+@pytest.mark.parametrize("name", ["network.json", "network.pdmodel"])
+def test_refusal_names_the_file_and_the_op(name):
+    text = translate(b"", INPUTS / name)
+    _, message = call("subfloor-run", "-", stdin=text.encode(), status=1)
+    assert message.startswith(f"{INPUTS / name}(conv2d -> ")
+    assert "):0:0: error: the program holds ops that Subfloor cannot run" in message
 
 
 def halve(block, name):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import pytest
 from writer import Block, Pir, field
@@ -27,7 +28,9 @@ def test_non_ascii_names_and_paths(tmp_path):
     source, output = tmp_path / "模型 é", tmp_path / "结果.mlir"
     source.write_bytes(program)
     call("subfloor-translate", "--import-paddle", source, "-o", output)
-    assert output.read_text() == translate(program)
+    # Only the name of the file differs, in the locations.
+    unnamed = re.sub(r'loc\("[^("]*', 'loc("<stdin>', output.read_text())
+    assert unnamed == translate(program)
 
 
 def test_program_desc_that_starts_like_json():
