@@ -17,10 +17,11 @@ static Expr getLog2(Expr x) {
   return x.like(x.getWidth() - 1) - (x | 1).apply<math::CountLeadingZerosOp>();
 }
 
-/// 2^(`log` + its width), in twice that width.
+/// 2^(`log` + its width), in twice that width. LLVM 22 selects an instruction
+/// that does not exist for some variable shifts of 128 bits, so there is none.
 static Expr getScale(Expr log) {
-  Expr wide = log.resize(2 * log.getWidth());
-  return wide.like(1) << (wide + log.getWidth());
+  unsigned width = log.getWidth();
+  return (log.like(1) << log).resize(2 * width) << width;
 }
 
 //===----------------------------------------------------------------------===//
@@ -97,7 +98,7 @@ static Expr divideSigned(Expr a, Expr b) {
   Expr log = getLog2(d - 1);
   Expr wide = d.resize(2 * width);
   // For a divisor of 1, one less has to do.
-  Expr half = (wide == 1).select(wide.like(-1), wide >> 1);
+  Expr half = (wide >> 1) - (d == 1).resize(2 * width);
   Expr factor = (getScale(log) + half) / wide;
 
   // The multiplication is unsigned: it takes x - MIN, less one for `-a`.

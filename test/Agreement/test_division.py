@@ -89,6 +89,24 @@ def test_constant_divisors(backend, rng):
     check(backend, (case for dtype in DIVISIBLE for case in cases(dtype)))
 
 
+def test_two_divisors_in_one_kernel(backend, rng):
+    """The back end sees their multipliers side by side."""
+
+    def cases(dtype):
+        type = ir.Type(VECTOR, dtype)
+        body = f"""
+            %p = {ir.floordiv("%arg0", "%arg1", type, type, type)}
+            %q = {ir.floordiv("%p", "%arg2", type, type, type)}
+            return %q : {type}"""
+        function = ir.Function((type,) * 3, (type,), body)
+        a = data.random_values(rng, dtype, 70)
+        for length in (1, 70):
+            b, c = data.random_values(rng, dtype, (2, length))
+            yield Case(function, [a, b, c], floor_divide(floor_divide(a, b), c))
+
+    check(backend, (case for dtype in DIVISIBLE for case in cases(dtype)))
+
+
 BROADCASTS = [
     ((), ()),
     ((), (70,)),
