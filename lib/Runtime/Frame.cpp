@@ -180,6 +180,17 @@ static bool canRunInPlace(const KernelLayout &layout, LoopNest nest) {
   return true;
 }
 
+/// Then an element cannot be computed twice.
+static bool readsOutput(const KernelLayout &layout, const LoopNest &nest) {
+  auto getSpan = [&](unsigned i) {
+    return nest.getSpan(i, layout.elementBytes[i]);
+  };
+  for (unsigned i = 0; i < layout.numInputs; ++i)
+    if (getSpan(i).overlaps(getSpan(layout.numInputs)))
+      return true;
+  return false;
+}
+
 void Frame::redirectToResult(const KernelLayout &layout, LoopNest &nest,
                              bool isOnDevice,
                              const std::function<void()> &rehearse) {
@@ -195,7 +206,7 @@ void Frame::redirectToResult(const KernelLayout &layout, LoopNest &nest,
   if (!canRunInPlace(layout, direct))
     return;
   if (overlapsArgument(buffer)) {
-    if (!layout.hasUniformChecks)
+    if (!layout.hasUniformChecks || readsOutput(layout, nest))
       return;
     rehearse();
   }

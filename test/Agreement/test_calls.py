@@ -102,6 +102,27 @@ def test_in_place(backend, rng, shape):
         np.testing.assert_array_equal(memory, expected)
 
 
+def test_accumulating_in_place(backend):
+    """Trying the check out beforehand must not add anything twice."""
+    main = backend.compile("""
+        !ints = tensor<?xi32>
+        #each = affine_map<(i) -> (i)>
+        func.func @main(%sum: !ints, %x: !ints, %d: tensor<i32>) -> !ints {
+          %q = subfloor.floordiv %x, %d : !ints, tensor<i32> -> !ints
+          %r = linalg.generic {indexing_maps = [#each, #each],
+                               iterator_types = ["parallel"]}
+              ins(%q : !ints) outs(%sum : !ints) {
+            ^bb0(%term: i32, %before: i32):
+              %after = arith.addi %term, %before : i32
+              linalg.yield %after : i32
+          } -> !ints
+          return %r : !ints
+        }""").main
+    total = np.full(3, 100, I32)
+    main(total, np.array([10, 12, -1], I32), 2, out=total)
+    assert total.tolist() == [105, 106, 99]
+
+
 def test_overlapping_buffer_survives_a_later_failure(backend):
     """R4. The first result is complete before the second fails."""
     main = backend.compile("""
