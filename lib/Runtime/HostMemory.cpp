@@ -6,12 +6,14 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <sys/resource.h>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
 
 constexpr size_t kAlignment = 64;
-constexpr size_t kMostKeptBytes = size_t{1} << 30;
+/// Kept pages count as resident, and some programs watch that figure.
+constexpr size_t kMostKeptBytes = 256 << 20;
 
 namespace {
 /// Lies just before the data.
@@ -21,8 +23,8 @@ struct Header {
 };
 } // namespace
 
-/// The latest first. There is no lock, which `fork` could leave held.
-static std::atomic<void *> keptBlocks[2];
+/// There is no lock, which `fork` could leave held.
+static std::atomic<void *> keptBlock;
 
 static Header &getHeader(const void *data) {
   return static_cast<Header *>(const_cast<void *>(data))[-1];
@@ -37,29 +39,20 @@ static void freeBlock(void *data) {
     std::free(getHeader(data).block);
 }
 
-static void keepBlock(void *data) {
-  for (std::atomic<void *> &kept : keptBlocks)
-    if (!(data = kept.exchange(data)))
-      return;
-  freeBlock(data);
-}
-
-/// A large request that finds no block of about its size frees the others, so
-/// that they never add to the peak.
-static void *takeKeptBlock(size_t bytes, bool isZeroed) {
-  for (std::atomic<void *> &kept : keptBlocks) {
-    void *data = kept.exchange(nullptr);
-    if (data && !isZeroed && getCapacity(data) - bytes <= bytes / 8)
-      return data;
-    freeBlock(data);
-  }
-  return nullptr;
+/// Under such a limit, a kept block could make another allocation fail.
+static bool isAddressSpaceLimited() {
+  rlimit space, data;
+  return getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY ||
+         getrlimit(RLIMIT_DATA, &data) != 0 || data.rlim_cur != RLIM_INFINITY;
 }
 
 void *runtime::allocateOnHost(size_t bytes, bool isZeroed) {
-  if (bytes >= kLeastKeptBytes)
-    if (void *data = takeKeptBlock(bytes, isZeroed))
-      return data;
+  if (bytes >= kLeastKeptBytes) {
+    void *kept = keptBlock.exchange(nullptr);
+    if (kept && !isZeroed && getCapacity(kept) - bytes <= bytes / 8)
+      return kept;
+    freeBlock(kept);
+  }
   // Aligns by hand, as only `calloc` gives zeros without touching them.
   size_t total = bytes + sizeof(Header) + kAlignment;
   auto *block = static_cast<char *>(isZeroed ? std::calloc(total, 1)
@@ -75,7 +68,8 @@ void *runtime::allocateOnHost(size_t bytes, bool isZeroed) {
 
 void runtime::releaseOnHost(void *data) {
   size_t bytes = getCapacity(data);
-  if (bytes < kLeastKeptBytes || bytes > kMostKeptBytes)
+  if (bytes < kLeastKeptBytes || bytes > kMostKeptBytes ||
+      isAddressSpaceLimited())
     return freeBlock(data);
   // Whole huge pages, so that none is split, and the header stays.
   constexpr size_t kHugePage = 2 << 20;
@@ -83,5 +77,5 @@ void runtime::releaseOnHost(void *data) {
   if (madvise(static_cast<char *>(data) + gap,
               (bytes - gap) / kHugePage * kHugePage, MADV_FREE) != 0)
     return freeBlock(data);
-  keepBlock(data);
+  freeBlock(keptBlock.exchange(data));
 }

@@ -1,5 +1,7 @@
 """Large results, whose memory is kept for the next."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -37,3 +39,15 @@ def test_result_is_an_ordinary_array():
         assert (quotient[:LARGE] == -4).all()
         assert not quotient[LARGE:].any()
     assert np._core.multiarray.get_handler_name() == "default_allocator"
+
+
+def test_nothing_is_kept_under_a_limit():
+    script = """if True:
+        import resource, numpy, subfloor
+        subfloor.set_num_threads(1)
+        subfloor.full(1, 7, "int8")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2)
+        subfloor.full(200 << 20, 7, "int8")
+        numpy.empty(200 << 20, "int8")"""
+    subprocess.run([sys.executable, "-c", script], check=True)

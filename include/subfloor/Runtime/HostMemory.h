@@ -8,8 +8,8 @@
 namespace subfloor::runtime {
 
 /// From this size on, `malloc` takes new pages from the system each time, and
-/// clearing them costs more than a division. So a few such blocks are kept for
-/// reuse, and the system may take their pages back whenever it needs them.
+/// clearing them costs more than a division. So the last such block is kept for
+/// reuse, and the system may take its pages back whenever it needs them.
 inline constexpr size_t kLeastKeptBytes = 32 << 20;
 
 /// Returns memory that starts on a cache line, or null.
