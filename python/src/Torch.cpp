@@ -23,6 +23,7 @@ struct Torch {
 
   nb::object tensorType, emptyStrided, fromDLPack, incrementVersion, cpu;
   nb::object dtypes[kNumDTypes];
+  nb::object isTracing, isInMode;
   nb::object requiresGrad, isNegated, isConjugated, keywords;
   /// Null before PyTorch 2.10.
   const ExchangeAPI *api = nullptr;
@@ -55,6 +56,12 @@ Torch::Torch(nb::handle module)
         nb::borrow<nb::capsule>(capsule).data());
   if (api && (api->major != 1 || !api->describe))
     api = nullptr;
+  if (!api)
+    return;
+  // TorchScript is on its way out.
+  isTracing = nb::getattr(module.attr("_C"), "_is_tracing", nb::none());
+  isInMode = nb::module_::import_("torch.utils._python_dispatch")
+                 .attr("is_in_torch_dispatch_mode");
 }
 
 void python::useTorch(nb::handle module) { torch = new Torch(module); }
@@ -84,10 +91,21 @@ static std::optional<int32_t> describeMemory(nb::handle value,
   return *place == SUBFLOOR_GPU ? lent.device.device_id : -1;
 }
 
+/// A view of storage that has no memory lies at its offset from null.
+static bool lacksMemory(nb::handle value, const SubfloorTensor &tensor) {
+  // Asking takes time, and no offset is this large.
+  constexpr uintptr_t kRealAddresses = uintptr_t{1} << 42;
+  auto address = reinterpret_cast<uintptr_t>(tensor.data);
+  return address < kRealAddresses &&
+         address == nb::cast<uintptr_t>(value.attr("storage_offset")()) *
+                        getInfo(tensor.dtype).bytes;
+}
+
 std::optional<int32_t> python::describeTorch(nb::handle value,
                                              SubfloorTensor &tensor) {
   std::optional<int32_t> device = describeMemory(value, tensor);
-  if (!device || isTrue(value.attr(torch->requiresGrad)) ||
+  if (!device || lacksMemory(value, tensor) ||
+      isTrue(value.attr(torch->requiresGrad)) ||
       isTrue(value.attr(torch->isNegated)()) ||
       (getInfo(tensor.dtype).kind == DTypeKind::Complex &&
        isTrue(value.attr(torch->isConjugated)())))
@@ -110,6 +128,10 @@ Queue python::getTorchQueue(int32_t device) {
 
 nb::object python::tryAllocateInTorch(SubfloorTensor &tensor,
                                       const Queue *queue) {
+  // A tracer would record the allocation, but not what is written to it.
+  if (!torch->api || isTrue(torch->isInMode()) ||
+      (!torch->isTracing.is_none() && isTrue(torch->isTracing())))
+    return {};
   nb::object shape = makeTuple(tensor.shape, tensor.rank);
   nb::object strides = makeTuple(tensor.strides, tensor.rank);
   nb::object device = queue ? nb::int_(queue->device) : torch->cpu;

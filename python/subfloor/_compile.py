@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import inspect
 import logging
 import os
 import warnings
@@ -47,6 +48,8 @@ class Function(_subfloor.Function):
     It returns None, its one result, or a tuple. `out` is the buffer of the one
     result, or a tuple with a buffer or None for each.
     """
+
+    __signature__ = inspect.signature(lambda *arguments, out=None: None)
 
     def __init__(
         self, request: _Request, executable: _subfloor.Executable, index: int

@@ -129,7 +129,7 @@ class Torch(Library):
         torch = self.torch
         if type(array) not in (torch.Tensor, torch.nn.Parameter):
             raise TypeError(f"{_name_type(array)} is not a plain tensor")
-        if array.layout != torch.strided or array.is_nested or array.is_meta:
+        if array.layout != torch.strided or array.is_nested or _lacks_memory(array):
             raise TypeError("expected a dense tensor with memory of its own")
         if array.requires_grad and torch.is_grad_enabled():
             raise TypeError("Subfloor has no gradients; detach() the tensor first")
@@ -171,6 +171,12 @@ _libraries: dict[type, Library] = {}
 @functools.cache
 def get_instance(kind: type[Library], *arguments: Any) -> Library:
     return kind(*arguments)
+
+
+def _lacks_memory(tensor: Any) -> bool:
+    """A view of storage that has no memory lies at its offset from null."""
+    offset = tensor.storage_offset() * tensor.element_size()
+    return bool(tensor.is_meta or (tensor.numel() and tensor.data_ptr() == offset))
 
 
 def _name_type(value: object) -> str:

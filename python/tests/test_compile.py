@@ -1,4 +1,5 @@
 import gc
+import inspect
 import pickle
 import subprocess
 import sys
@@ -58,6 +59,9 @@ def test_scalars_and_several_results(several):
 
 
 def test_names(several):
+    assert (
+        str(inspect.signature(several[next(iter(several))])) == "(*arguments, out=None)"
+    )
     assert sorted(several) == ["no result", "pair"]
     assert "pair" in dir(several)
     with pytest.raises(AttributeError, match="'pair'"):

@@ -112,6 +112,28 @@ def test_torch_out_and_programs(torch):
     assert divide(nothing, nothing).shape == (0,)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_torch_traces_hold_the_result(torch):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def add_sevens(x):
+        return x + subfloor.full(4, 7, torch.int64)
+
+    x = torch.arange(4)
+    assert make_fx(add_sevens)(x)(x).tolist() == [7, 8, 9, 10]
+    if hasattr(torch.jit, "trace"):
+        assert torch.jit.trace(add_sevens, x)(x).tolist() == [7, 8, 9, 10]
+
+
+def test_torch_views_without_memory(torch):
+    whole = torch.arange(100.0)
+    view = whole[10:]
+    subfloor.floor_divide(view, 2)
+    whole.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="memory"):
+        subfloor.floor_divide(view, 2)
+
+
 def test_torch_refusals(torch):
     weights = torch.nn.Parameter(torch.ones(3))
     for tensor in [weights, torch.ones(3).to_sparse(), torch.ones(3, device="meta")]:
