@@ -5,17 +5,11 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "subfloor/Dialect/DType.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Runtime/ABI.h"
 
 using namespace mlir;
 using namespace subfloor;
-
-unsigned subfloor::getElementBytes(Type type) {
-  std::optional<DType> dtype = type.isIndex() ? DType::Int64 : inferDType(type);
-  return dtype ? getInfo(*dtype).bytes : 0;
-}
 
 bool subfloor::readsOneElement(AffineMap map) { return map.isConstant(); }
 

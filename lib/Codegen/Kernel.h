@@ -4,6 +4,7 @@
 #define SUBFLOOR_LIB_CODEGEN_KERNEL_H
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "subfloor/Dialect/DType.h"
 
 namespace subfloor {
 
@@ -19,9 +20,6 @@ llvm::SetVector<mlir::Value> getCaptures(mlir::linalg::LinalgOp op);
 
 /// Whether `map` reads the same element at every point of the loops.
 bool readsOneElement(mlir::AffineMap map);
-
-/// The bytes that a value of `type` takes in memory, or 0 if it has no dtype.
-unsigned getElementBytes(mlir::Type type);
 
 } // namespace subfloor
 

@@ -10,15 +10,9 @@
 using namespace mlir;
 using namespace subfloor;
 
-/// Returns 0 for elements of no dtype.
-static int64_t getElementBytes(ShapedType type) {
-  std::optional<DType> dtype = inferDTypeAllowingIndex(type.getElementType());
-  return dtype ? getInfo(*dtype).bytes : 0;
-}
-
 std::optional<ConstantData> ConstantData::get(Attribute attr) {
   auto elements = dyn_cast_if_present<ElementsAttr>(attr);
-  if (!elements || !getElementBytes(elements.getShapedType()))
+  if (!elements || !getElementBytes(elements.getElementType()))
     return std::nullopt;
   ShapedType type = elements.getShapedType();
 
@@ -33,7 +27,7 @@ std::optional<ConstantData> ConstantData::get(Attribute attr) {
       resource ? resource.getRawHandle().getBlob() : nullptr;
   if (!blob)
     return std::nullopt;
-  std::optional<int64_t> bytes = getElementBytes(type);
+  std::optional<int64_t> bytes = getElementBytes(type.getElementType());
   for (int64_t extent : type.getShape())
     bytes = bytes ? llvm::checkedMul(*bytes, extent) : bytes;
   if (bytes != static_cast<int64_t>(blob->getData().size()))
@@ -48,7 +42,7 @@ std::optional<ConstantData> ConstantData::get(Value value) {
 }
 
 APInt ConstantData::getBits(int64_t index, unsigned part) const {
-  int64_t elementBytes = getElementBytes(type);
+  int64_t elementBytes = getElementBytes(type.getElementType());
   int64_t partBytes =
       elementBytes / (isa<ComplexType>(type.getElementType()) ? 2 : 1);
   const char *start =
@@ -72,7 +66,7 @@ static bool containsZeroOf(ArrayRef<char> bytes) {
 }
 
 bool ConstantData::containsZero() const {
-  switch (getElementBytes(type)) {
+  switch (getElementBytes(type.getElementType())) {
   case 1:
     return containsZeroOf<uint8_t>(bytes);
   case 2:

@@ -25,6 +25,11 @@ std::optional<DType> subfloor::inferDTypeAllowingIndex(Type elementType) {
   return elementType.isIndex() ? DType::Int64 : inferDType(elementType);
 }
 
+unsigned subfloor::getElementBytes(Type type) {
+  std::optional<DType> dtype = inferDTypeAllowingIndex(type);
+  return dtype ? getInfo(*dtype).bytes : 0;
+}
+
 DType subfloor::getPartDType(DType dtype) {
   if (getInfo(dtype).kind != DTypeKind::Complex)
     return dtype;

@@ -39,7 +39,7 @@ bool runtime::isRowMajor(const SubfloorTensor &tensor) {
 
 bool runtime::isAligned(const SubfloorTensor &tensor) {
   const DTypeInfo &info = getInfo(tensor.dtype);
-  unsigned alignment = info.bytes / (info.kind == DTypeKind::Complex ? 2 : 1);
+  unsigned alignment = info.getPartBytes();
   return (reinterpret_cast<uintptr_t>(tensor.data) & (alignment - 1)) == 0;
 }
 

@@ -12,6 +12,7 @@
 
 #include <cstring>
 #include <dlfcn.h>
+#include <exception>
 #include <mutex>
 
 using namespace subfloor::runtime;
@@ -258,7 +259,8 @@ void Cuda::synchronize() {
                       "waiting for the GPU");
 }
 
-Flags::Flags(Cuda &cuda, size_t count) : device(cuda.device) {
+Flags::Flags(Cuda &cuda, size_t count)
+    : device(cuda.device), stream(cuda.stream) {
   constexpr size_t kPageBytes = 4096;
   std::lock_guard lock(device.mutex);
   auto idle = device.idleFlags.lower_bound(count);
@@ -274,6 +276,9 @@ Flags::Flags(Cuda &cuda, size_t count) : device(cuda.device) {
 }
 
 Flags::~Flags() {
+  // After a failed launch, an earlier kernel may still be running.
+  if (std::uncaught_exceptions())
+    device.driver.cuStreamSynchronize(stream);
   std::lock_guard lock(device.mutex);
   device.idleFlags.insert(std::move(block));
 }

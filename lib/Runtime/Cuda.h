@@ -57,6 +57,7 @@ public:
 
 private:
   CudaDevice &device;
+  void *stream;
   /// By size.
   std::multimap<size_t, char *>::node_type block;
 };

@@ -30,10 +30,15 @@ struct Divider {
   uint32_t size, shift, multiplier;
 };
 
+struct Variant {
+  const char *name;
+  unsigned stepsPerThread;
+};
+
 struct Launch {
   /// Queues a kernel for each step of `nest`.
-  void enqueue(const char *name, LoopNest &nest);
-  void enqueueInHalves(const char *name, LoopNest &nest);
+  void enqueue(Variant variant, LoopNest &nest);
+  void enqueueInHalves(Variant variant, LoopNest &nest);
 
   Cuda &cuda;
   const KernelLayout &layout;
@@ -43,19 +48,19 @@ struct Launch {
 
 } // namespace
 
-void Launch::enqueueInHalves(const char *name, LoopNest &nest) {
+void Launch::enqueueInHalves(Variant variant, LoopNest &nest) {
   int64_t *longest = std::max_element(nest.sizes, nest.sizes + nest.rank);
   auto dim = static_cast<unsigned>(longest - nest.sizes);
   LoopNest second = nest;
   *longest /= 2;
   second.dropFront(dim, *longest);
-  enqueue(name, nest);
-  enqueue(name, second);
+  enqueue(variant, nest);
+  enqueue(variant, second);
 }
 
-void Launch::enqueue(const char *name, LoopNest &nest) {
+void Launch::enqueue(Variant variant, LoopNest &nest) {
   if (nest.getNumElements() > kMaxSteps)
-    return enqueueInHalves(name, nest);
+    return enqueueInHalves(variant, nest);
   auto numSteps = static_cast<uint32_t>(nest.getNumElements());
 
   void *parameters[2 + (kMaxOperands + 3) * (SUBFLOOR_MAX_RANK + 1)];
@@ -80,9 +85,8 @@ void Launch::enqueue(const char *name, LoopNest &nest) {
       *next++ = field;
   }
 
-  unsigned stepsPerThread = name == kernel.name ? kNarrowSteps : kWideSteps;
-  cuda.launch(kernel.image, kernel.imageHash, name,
-              (numSteps - 1) / (stepsPerThread * kThreadsPerBlock) + 1,
+  cuda.launch(kernel.image, kernel.imageHash, variant.name,
+              (numSteps - 1) / (variant.stepsPerThread * kThreadsPerBlock) + 1,
               parameters);
 }
 
@@ -124,20 +128,22 @@ int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
                        ? flags.emplace(cuda, kernel.numChecks).getData()
                        : nullptr;
   Launch launch{cuda, layout, kernel, failures};
+  Variant narrow{kernel.name, kNarrowSteps};
 
   if (!canGoWide(layout, nest)) {
-    launch.enqueue(kernel.name, nest);
+    launch.enqueue(narrow, nest);
   } else {
     if (int64_t rest = nest.sizes[0] % layout.lanes) {
       LoopNest tail = nest;
       tail.dropFront(0, nest.sizes[0] - rest);
-      launch.enqueue(kernel.name, tail);
+      launch.enqueue(narrow, tail);
     }
     nest.sizes[0] /= layout.lanes;
     for (unsigned i = 0; i < layout.numOperands; ++i)
       nest.operands[i].strides[0] *= layout.lanes;
     bool isUniform = kernel.uniformName && hasUniformDivisors(layout, nest);
-    launch.enqueue(isUniform ? kernel.uniformName : kernel.wideName, nest);
+    launch.enqueue(
+        {isUniform ? kernel.uniformName : kernel.wideName, kWideSteps}, nest);
   }
 
   if (!failures)

@@ -177,7 +177,7 @@ static void normalize(MutableArrayRef<char> data, const Header &header) {
     for (char &byte : data)
       byte = byte ? 1 : 0;
   } else if (header.needsByteSwap) {
-    size_t width = info.bytes / (info.kind == DTypeKind::Complex ? 2 : 1);
+    size_t width = info.getPartBytes();
     for (char *number = data.begin(); number != data.end(); number += width)
       std::reverse(number, number + width);
   }

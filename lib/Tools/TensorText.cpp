@@ -22,7 +22,7 @@ static APInt loadBits(const uint8_t *data, unsigned bytes) {
 
 static APFloat loadFloat(const uint8_t *data, SubfloorDType dtype) {
   const DTypeInfo &info = getInfo(dtype);
-  unsigned bytes = info.bytes / (info.kind == DTypeKind::Complex ? 2 : 1);
+  unsigned bytes = info.getPartBytes();
   return {dtype == SUBFLOOR_BFLOAT16 ? APFloat::BFloat()
           : bytes == 2               ? APFloat::IEEEhalf()
           : bytes == 4               ? APFloat::IEEEsingle()

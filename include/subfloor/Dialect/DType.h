@@ -21,6 +21,9 @@ std::optional<DType> inferDType(mlir::Type elementType);
 /// Like `inferDType`, but takes `index` too, as int64.
 std::optional<DType> inferDTypeAllowingIndex(mlir::Type elementType);
 
+/// The bytes that a value of `type` takes in memory, or 0 if it has no dtype.
+unsigned getElementBytes(mlir::Type type);
+
 /// The dtype of each part of a complex dtype. Any other is its own part.
 DType getPartDType(DType dtype);
 

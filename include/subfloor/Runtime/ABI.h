@@ -131,7 +131,7 @@ void subfloorRtLaunchOnHost(Frame *frame, const char *location,
                             int64_t rank, ...);
 
 /// The same for the GPU, where the kernels are named within a module `image`.
-/// A thread of `kernel` takes one element, and one of the others 16 bytes.
+/// A step of `kernel` is one element, and a step of the others 16 bytes.
 void subfloorRtLaunchOnDevice(Frame *frame, const char *location,
                               const KernelLayout *layout, const char *errors,
                               const char *image, uint64_t imageHash,

@@ -23,6 +23,10 @@ struct DTypeInfo {
   constexpr unsigned getBitWidth() const {
     return kind == DTypeKind::Bool ? 1 : 8 * bytes;
   }
+  /// A complex number has two parts, and anything else one.
+  constexpr unsigned getPartBytes() const {
+    return kind == DTypeKind::Complex ? bytes / 2 : bytes;
+  }
   constexpr bool isInteger() const {
     return kind == DTypeKind::Signed || kind == DTypeKind::Unsigned;
   }

@@ -1,4 +1,4 @@
-//===- GenerateGPUKernels.cpp - One thread for each vector ----------------===//
+//===- GenerateGPUKernels.cpp - A few steps for each thread ---------------===//
 //
 // The parameters are those that lib/Runtime/DeviceLaunch.cpp passes.
 //
@@ -27,7 +27,7 @@ constexpr unsigned kGlobalAddressSpace = 1;
 
 namespace {
 
-/// What a thread handles: one element, or 16 bytes of the narrowest operand,
+/// What a step is: one element, or 16 bytes of the narrowest operand,
 /// or that with one element of each `Divisor`.
 enum class Variant { Narrow, Wide, Uniform };
 
