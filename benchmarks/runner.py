@@ -30,6 +30,8 @@ CONTENDERS: dict[str, Callable[[Work], Iterator[Call]]] = {
     "cupy": peers.cupy,
 }
 
+_QUICK_SIZE, _MORE_TURNS, _FAR_BEHIND = 2**20, 3, 20
+
 # The suite's name, the case, and the contenders.
 Job = tuple[str, Case, list[str]]
 
@@ -61,18 +63,27 @@ def run_jobs(jobs: list[Job], threads: int) -> Iterator[Row]:
 
 
 def _measure(row: Row, case: Case, contenders: list[str]) -> Row:
+    def time(name: str, call: Call) -> None:
+        seconds = find_best_time(call, row.seconds.get("subfloor", math.inf))
+        row.seconds[name] = min(seconds, row.seconds.get(name, seconds))
+
     work = Work.create(case, row.threads)
     expected = work.compute_expected()
+    quick = []
     for name in contenders:
         # A contender that writes nothing must not pass on the last one's result.
         work.out.view(np.uint8).fill(0xAA)
-        time_to_beat = row.seconds.get("subfloor", math.inf)
         try:
             for call in CONTENDERS[name](work):
-                seconds = find_best_time(call, time_to_beat)
-                row.seconds[name] = min(seconds, row.seconds.get(name, seconds))
+                time(name, call)
                 if call.read and not have_same_bits(call.read(), expected):
                     row.differing.append(name)
+                if case.size <= _QUICK_SIZE:
+                    quick.append((name, call))
         except Exception as error:
             row.errors[name] = f"{type(error).__name__}: {error}"
+    # Taking turns keeps a busy moment of the machine from hitting only one.
+    for name, call in quick * _MORE_TURNS:
+        if row.seconds[name] < _FAR_BEHIND * row.seconds.get("subfloor", 0):
+            time(name, call)
     return row
