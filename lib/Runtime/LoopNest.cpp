@@ -6,21 +6,6 @@
 
 using namespace subfloor::runtime;
 
-LoopNest::LoopNest(unsigned rank, const int64_t *shape)
-    : rank(rank), numOperands(0) {
-  std::reverse_copy(shape, shape + rank, sizes);
-}
-
-void LoopNest::addOperand(void *data, int64_t elementBytes,
-                          const int64_t *strides) {
-  Operand &operand = operands[numOperands++];
-  operand.data = static_cast<char *>(data);
-  // The stride of a dimension that is never stepped along may be anything.
-  for (unsigned dim = 0; dim < rank; ++dim)
-    operand.strides[dim] =
-        strides && sizes[dim] > 1 ? strides[rank - 1 - dim] * elementBytes : 0;
-}
-
 void LoopNest::simplify() {
   Operand *begin = operands, *end = operands + numOperands;
   const int64_t *order = end[-1].strides;
@@ -61,23 +46,4 @@ void LoopNest::dropFront(unsigned dim, int64_t count) {
   sizes[dim] -= count;
   for (unsigned i = 0; i < numOperands; ++i)
     operands[i].data += count * operands[i].strides[dim];
-}
-
-int64_t LoopNest::getNumElements() const {
-  uint64_t count = 1;
-  for (unsigned dim = 0; dim < rank; ++dim)
-    count *= sizes[dim];
-  return static_cast<int64_t>(count);
-}
-
-Span LoopNest::getSpan(unsigned operand, int64_t elementBytes) const {
-  Span span{operands[operand].data, elementBytes};
-  if (getNumElements() == 0)
-    return {span.begin, 0};
-  for (unsigned dim = 0; dim < rank; ++dim) {
-    int64_t reach = operands[operand].strides[dim] * (sizes[dim] - 1);
-    span.begin += std::min<int64_t>(reach, 0);
-    span.bytes += std::abs(reach);
-  }
-  return span;
 }

@@ -5,6 +5,9 @@
 
 #include "subfloor/Runtime/ABI.h"
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace subfloor::runtime {
 
 /// The bytes from the lowest to the highest that a view touches.
@@ -45,6 +48,42 @@ struct LoopNest {
   int64_t getNumElements() const;
   Span getSpan(unsigned operand, int64_t elementBytes) const;
 };
+
+// Inline, as a short call runs each of these several times.
+
+inline LoopNest::LoopNest(unsigned rank, const int64_t *shape)
+    : rank(rank), numOperands(0) {
+  std::reverse_copy(shape, shape + rank, sizes);
+}
+
+inline void LoopNest::addOperand(void *data, int64_t elementBytes,
+                                 const int64_t *strides) {
+  Operand &operand = operands[numOperands++];
+  operand.data = static_cast<char *>(data);
+  // The stride of a dimension that is never stepped along may be anything.
+  for (unsigned dim = 0; dim < rank; ++dim)
+    operand.strides[dim] =
+        strides && sizes[dim] > 1 ? strides[rank - 1 - dim] * elementBytes : 0;
+}
+
+inline int64_t LoopNest::getNumElements() const {
+  uint64_t count = 1;
+  for (unsigned dim = 0; dim < rank; ++dim)
+    count *= sizes[dim];
+  return static_cast<int64_t>(count);
+}
+
+inline Span LoopNest::getSpan(unsigned operand, int64_t elementBytes) const {
+  Span span{operands[operand].data, elementBytes};
+  if (getNumElements() == 0)
+    return {span.begin, 0};
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    int64_t reach = operands[operand].strides[dim] * (sizes[dim] - 1);
+    span.begin += std::min<int64_t>(reach, 0);
+    span.bytes += std::abs(reach);
+  }
+  return span;
+}
 
 } // namespace subfloor::runtime
 

@@ -1,11 +1,12 @@
 """The three operations, as functions of arrays."""
 
+import inspect
 import math
 import operator
 import os
 import re
-from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, SupportsIndex, TypeVar
 
 from . import _subfloor
 from ._libraries import (
@@ -23,11 +24,21 @@ from ._libraries import (
 from ._subfloor import Queue
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
 _FILL_TYPES = frozenset({bool, int, float, complex, str})
 _IN_NUMPY = NUMPY.kind
 
 
+def _accelerated(function: _Callable) -> _Callable:
+    """Puts a function in C in front, which serves the usual calls by itself."""
+    # This is how Python learns the signature of such a function.
+    header = "floor_divide(a, b, out=None, on_zero='error')\n--\n\n"
+    documentation = header + (inspect.getdoc(function) or "")
+    return _subfloor.accelerate_divide(function, documentation)
+
+
+@_accelerated
 def floor_divide(
     a: Any, b: Any, out: Any = None, on_zero: Literal["error", "zero"] = "error"
 ) -> Any:

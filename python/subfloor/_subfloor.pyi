@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,7 @@ class Array:
     def __dlpack__(self, stream: int | None = None, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
+_T = TypeVar("_T")
 _View: TypeAlias = NDArray[Any] | Array
 
 class Function:
@@ -68,6 +69,7 @@ class Executable:
 
 def use_torch(module: object) -> None: ...
 def import_capsule(capsule: object, writable: bool) -> Array: ...
+def accelerate_divide(general: _T, documentation: str) -> _T: ...
 def try_divide(a: object, b: object, out: object, zero_allowed: bool) -> Any: ...
 def divide(
     a: _View | float,

@@ -1,5 +1,7 @@
 import array
+import inspect
 import itertools
+import pickle
 import sys
 import tracemalloc
 
@@ -221,3 +223,12 @@ def test_nothing_is_copied_or_leaked(rng):
     assert left < a.nbytes / 4
     assert peak < a.nbytes * 1.5
     assert (sys.getrefcount(a), sys.getrefcount(zeros)) == references
+
+
+def test_behaves_as_a_function():
+    divide = subfloor.floor_divide
+    assert pickle.loads(pickle.dumps(divide)) is divide
+    assert str(inspect.signature(divide)) == "(a, b, out=None, on_zero='error')"
+    assert divide.__doc__.startswith("Returns `a // b`")
+    out = np.zeros((), int)
+    assert divide(b=2, a=-7) == divide(-7, b=2) == divide(-7, 2, out) == out == -4
