@@ -21,6 +21,7 @@ endif()
 add_compile_options(-frtti)
 nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   NB_DOMAIN subfloor
+  src/Accelerate.cpp
   src/Array.cpp
   src/Call.cpp
   src/Compile.cpp

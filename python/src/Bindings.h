@@ -7,6 +7,7 @@
 
 namespace subfloor::python {
 
+void bindAccelerate(nanobind::module_ &module);
 void bindDivide(nanobind::module_ &module);
 void bindFill(nanobind::module_ &module);
 void bindFunction(nanobind::module_ &module);

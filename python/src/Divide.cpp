@@ -329,45 +329,10 @@ static nb::object tryDivide(nb::handle a, nb::handle b, nb::handle out,
   return nb::none();
 }
 
-/// `try_divide`, and `floor_divide` of `_ops.py`. Never released.
-static nb::handle directDivide, generalDivide;
-
-/// `subfloor.floor_divide`. A function in Python would add a sixth to a short
-/// call, and one of nanobind's can be neither pickled nor inspected.
-static PyObject *floorDivide(PyObject *, PyObject *const *arguments,
-                             Py_ssize_t count, PyObject *keywords) {
-  bool hasOut = keywords && PyTuple_GET_SIZE(keywords) == 1 &&
-                PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0),
-                                                 "out") == 0;
-  if (count == 2 && (!keywords || hasOut)) {
-    PyObject *usual[] = {arguments[0], arguments[1],
-                         hasOut ? arguments[2] : Py_None, Py_False};
-    PyObject *quotient = PyObject_Vectorcall(directDivide.ptr(), usual,
-                                             std::size(usual), nullptr);
-    if (quotient != Py_None)
-      return quotient;
-    Py_DECREF(quotient);
-  }
-  return PyObject_Vectorcall(generalDivide.ptr(), arguments, count, keywords);
-}
-
-/// Gives `floorDivide` the name and the documentation of `general`.
-static nb::object accelerate(nb::handle general, const char *documentation) {
-  generalDivide = general.inc_ref();
-  static std::string text = documentation;
-  static PyMethodDef definition = {
-      "floor_divide",
-      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(floorDivide)),
-      METH_FASTCALL | METH_KEYWORDS, text.c_str()};
-  return check(
-      PyCFunction_NewEx(&definition, nullptr, nb::str("subfloor").ptr()));
-}
-
 void python::bindDivide(nb::module_ &module) {
-  module.def("accelerate_divide", accelerate, "general"_a, "documentation"_a);
+
   module.def("try_divide", tryDivide, "a"_a.none(), "b"_a.none(),
-             "out"_a.none(), "zero_allowed"_a);
-  directDivide = nb::object(module.attr("try_divide")).release();
+             "out"_a = nb::none(), "zero_allowed"_a = false);
   module.def(
       "divide",
       [](nb::handle a, nb::handle b, nb::handle out, bool isZeroAllowed,

@@ -139,7 +139,20 @@ static nb::object zeros(nb::handle shape, nb::handle dtypeLike) {
   return check(PyArray_Zeros(tensor.rank, tensor.shape, getDescr(dtype), 0));
 }
 
+/// Serves the calls that need no help from Python, and returns None for others.
+static nb::object tryFull(nb::handle shape, nb::handle value,
+                          nb::handle dtype) {
+  PyObject *type = dtype.ptr();
+  if ((PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr())) &&
+      (PyArray_DescrCheck(type) || PyType_Check(type) || PyUnicode_Check(type)))
+    return full(shape, value, dtype, /*isPinned=*/false, ArrayKind::NumPy,
+                nullptr);
+  return nb::none();
+}
+
 void python::bindFill(nb::module_ &module) {
+  module.def("try_full", tryFull, "shape"_a.none(), "value"_a.none(),
+             "dtype"_a.none());
   module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
              "pinned"_a, "kind"_a, "queue"_a.none());
   module.def("zeros", zeros, "shape"_a, "dtype"_a.none());

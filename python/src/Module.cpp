@@ -31,6 +31,7 @@ NB_MODULE(_subfloor, module) {
   // Arrays and executables that outlive the interpreter are no fault.
   nb::set_leak_warnings(false);
   initializeNumPy();
+  bindAccelerate(module);
   bindArrays(module);
   bindCompile(module);
   bindDivide(module);

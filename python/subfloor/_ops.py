@@ -30,15 +30,23 @@ _FILL_TYPES = frozenset({bool, int, float, complex, str})
 _IN_NUMPY = NUMPY.kind
 
 
-def _accelerated(function: _Callable) -> _Callable:
-    """Puts a function in C in front, which serves the usual calls by itself."""
-    # This is how Python learns the signature of such a function.
-    header = "floor_divide(a, b, out=None, on_zero='error')\n--\n\n"
-    documentation = header + (inspect.getdoc(function) or "")
-    return _subfloor.accelerate_divide(function, documentation)
+def _accelerated(
+    slot: int, direct: Callable[..., Any], keyword: str = ""
+) -> Callable[[_Callable], _Callable]:
+    """Lets `direct` try the calls with only the required arguments and `keyword`."""
+
+    def decorate(general: _Callable) -> _Callable:
+        parameters = inspect.signature(general).parameters.values()
+        required = sum(p.default is p.empty for p in parameters)
+        # This is how Python learns the signature of a function in C.
+        bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+        text = f"{general.__name__}{bare}\n--\n\n{inspect.getdoc(general)}"
+        return _subfloor.accelerate(slot, general, direct, required, keyword, text)
+
+    return decorate
 
 
-@_accelerated
+@_accelerated(0, _subfloor.try_divide, "out")
 def floor_divide(
     a: Any, b: Any, out: Any = None, on_zero: Literal["error", "zero"] = "error"
 ) -> Any:
@@ -79,6 +87,7 @@ def _refuse_host_arrays(*views: Any) -> None:
             raise ValueError("one array is on a CUDA device and another on the host")
 
 
+@_accelerated(1, _subfloor.try_full)
 def full(shape: Shape, value: Any, dtype: Any, device: Any = "cpu") -> Any:
     """Returns an array filled with `value`, which must fit `dtype`.
 
