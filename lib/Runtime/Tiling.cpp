@@ -27,17 +27,27 @@ static bool isResident(char *address) {
   return mincore(address, 1, &status) != 0 || (status & 1);
 }
 
-/// Moves `count` elements between a buffer and `data + offsets[i]`.
+/// Moves `count` elements between a buffer and `data + offsets[i]`. Prefetches
+/// the next tile, `ahead` bytes on, so that it arrives while the kernel runs.
 template <size_t Bytes, bool ToBuffer>
 static void moveElements(char *buffer, char *data, const int64_t *offsets,
-                         int64_t count) {
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < count; ++i) {
+                         int64_t count, int64_t ahead) {
+  auto move = [&](int64_t i) {
     if constexpr (ToBuffer)
       std::memcpy(buffer + i * Bytes, data + offsets[i], Bytes);
     else
       std::memcpy(data + offsets[i], buffer + i * Bytes, Bytes);
+  };
+  constexpr int64_t kGroup = Bytes < 4 ? 8 : 4;
+  int64_t i = 0;
+  for (; i + kGroup <= count; i += kGroup) {
+    __builtin_prefetch(data + offsets[i] + ahead, /*rw=*/0, /*locality=*/2);
+#pragma GCC unroll 8
+    for (int64_t j = 0; j < kGroup; ++j)
+      move(i + j);
   }
+  for (; i < count; ++i)
+    move(i);
 }
 
 template <bool ToBuffer>
@@ -212,6 +222,9 @@ int32_t Tiling::run(int64_t firstRow, int64_t endRow, char *scratch) const {
 
 int32_t Tiling::runBuffered(char *const *data, int64_t count, char *scratch,
                             Contents *contents) const {
+  auto getTileStep = [&](unsigned i) {
+    return rowsPerTile * nest.operands[i].strides[splitDim];
+  };
   char *contiguous[kMaxOperands];
   std::copy_n(data, layout.numOperands, contiguous);
   for (const Buffer &buffer : buffers) {
@@ -223,7 +236,7 @@ int32_t Tiling::runBuffered(char *const *data, int64_t count, char *scratch,
     contents[i] = {data[i], count};
     if (buffer.offsets) {
       getMover<true>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                               count);
+                               count, getTileStep(i));
     } else {
       std::memcpy(contiguous[i], data[i], steps[i]);
       repeat(contiguous[i], steps[i], count * steps[i]);
@@ -234,7 +247,7 @@ int32_t Tiling::runBuffered(char *const *data, int64_t count, char *scratch,
     unsigned i = buffer.operand;
     if (i >= layout.numInputs && buffer.offsets)
       getMover<false>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                                count);
+                                count, getTileStep(i));
     else if (i >= layout.numInputs)
       std::memcpy(data[i], contiguous[i], steps[i]);
   }
