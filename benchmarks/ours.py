@@ -134,10 +134,10 @@ def roof(work: Work) -> Iterator[Call]:
     inputs = [
         np.ascontiguousarray(x) for x in work.operands.values() if x.size == case.size
     ]
-    addresses = [*(x.ctypes.data for x in inputs), None, None][:2]
     native = tools.load_native()
 
     def time(store: int, threads: int, out: Array, count: int) -> float:
+        addresses = [*(x.ctypes.data for x in inputs), None, None][:2]
         target = out.ctypes.data, out.nbytes
         return float(native.timeRoof(store, threads, *addresses, *target, count))
 
