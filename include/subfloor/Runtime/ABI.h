@@ -26,8 +26,8 @@ inline constexpr unsigned kMaxStepBytes = 512;
 inline constexpr unsigned kWideAlignment = 16;
 inline constexpr unsigned kThreadsPerBlock = 256;
 /// The steps of one GPU thread, a block apart. Their loads are under way at
-/// once, and it takes several of single elements to keep the memory busy.
-inline constexpr unsigned kWideSteps = 1, kNarrowSteps = 4;
+/// once, which keeps the memory busy while other threads compute.
+inline constexpr unsigned kWideSteps = 2, kNarrowSteps = 4;
 /// The least compute capability that kernels are compiled for or run on.
 inline constexpr int kOldestArchitecture = 75;
 
