@@ -84,10 +84,13 @@ def _compile_with_torch(expression: str, *_: object) -> Any:
     """The other arguments keep apart kernels that would check each other's guards."""
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(tools.CACHE / "inductor"))
     import torch
+    import torch._dynamo.config
     import torch._inductor.config
 
     # One kernel for every thread count.
     torch._inductor.config.cpp.dynamic_threads = True
+    # Some versions take equal lambdas for one function.
+    torch._dynamo.config.recompile_limit = 256
     function = _define(["out", "a=None", "b=None"], expression, torch=torch)
     return torch.compile(function, dynamic=True, fullgraph=True)
 
