@@ -44,7 +44,10 @@ Expr subfloor::emitVectorDivision(Expr a, Expr b, Division division,
     b = a.like(b);
   if (a.isFloat())
     return inWorkingPrecision(a, b, hardware, [&](Expr x, Expr y) {
-      if (a.getWidth() == 16 && hardware == Hardware::Generic)
+      // Only AVX-512 with one divisor, and a GPU, are quicker by a reciprocal.
+      bool divides = hardware == Hardware::Generic ||
+                     (hardware == Hardware::AVX512 && b.isVector());
+      if (a.getWidth() == 16 && divides)
         return emitNarrowFloatDivision(x, x.like(y), a.getElementType());
       return emitFastFloatDivision(x, y, hardware);
     });
