@@ -17,8 +17,9 @@ check() { "$@" || status=1; }
 check python3 -m pytest -q --backend=cuda test/Agreement
 check python3 -m pytest -q --backend=cuda \
   test/Agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
-check python3 -m pytest -q python/tests
+# The mock driver comes with a build, not with the wheel.
+check python3 -m pytest -q python/tests --ignore=python/tests/test_cuda.py
 check compute-sanitizer --error-exitcode 1 \
   python3 -m pytest -q --backend=cuda test/Agreement/test_{division,calls}.py
-check python3 -m benchmarks --suite gpu,gpu-call
+check python3 -m benchmarks --suite gpu,gpu-shapes,gpu-call
 exit $status

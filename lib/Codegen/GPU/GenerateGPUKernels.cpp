@@ -27,8 +27,8 @@ constexpr unsigned kGlobalAddressSpace = 1;
 
 namespace {
 
-/// What a step is: one element, or 16 bytes of the narrowest operand,
-/// or that with one element of each `Divisor`.
+/// What a step is: one element, or 16 bytes of the narrowest operand, or that
+/// with one element of each `Divisor`.
 enum class Variant { Narrow, Wide, Uniform };
 
 class KernelBuilder {
@@ -61,7 +61,6 @@ private:
   Value getAddress(unsigned operand, const Position &position);
   unsigned getAlignment(Type element, bool allLanes) const;
   Value load(unsigned input, const Position &position);
-
   void store(unsigned output, Value value, const Position &position);
 
   KernelSource &source;
@@ -194,7 +193,6 @@ StringAttr KernelBuilder::build(const std::string &name) {
       loaded[i].push_back(load(input, positions.back()));
   }
   for (auto [position, inputs] : llvm::zip_equal(positions, loaded)) {
-
     KernelStep step = emitKernelStep(source.function, inputs, lanes,
                                      Hardware::GPU, builder, builder);
     for (auto [index, output] : llvm::enumerate(step.outputs))
@@ -230,7 +228,6 @@ struct GenerateGPUKernelsPass
                                           "__subfloor_kernels");
       }
       unsigned lanes = runtime::kWideAlignment / source.getElementSizes().first;
-
       auto build = [&](Variant variant, const char *suffix) {
         StringAttr symbol = KernelBuilder(module, source, rank, lanes, variant)
                                 .build(name + suffix);
