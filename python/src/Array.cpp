@@ -33,8 +33,9 @@ nb::object python::allocate(SubfloorTensor &tensor, llvm::ArrayRef<int> order,
     return allocateInNumPy(tensor, llvm::is_sorted(order), isLarge);
   // PyTorch tracks the streams that use its own memory, but it has no huge
   // pages. Where it fails, the runtime has the better error.
-  if (kind == ArrayKind::Torch &&
-      tensor.place == (isLarge || queue ? SUBFLOOR_GPU : SUBFLOOR_CPU))
+  bool suitsTorch = tensor.place == SUBFLOOR_GPU ||
+                    (tensor.place == SUBFLOOR_CPU && !isLarge);
+  if (kind == ArrayKind::Torch && suitsTorch)
     if (nb::object array = tryAllocateInTorch(tensor, queue); array.is_valid())
       return array;
   run(

@@ -27,7 +27,6 @@ Shape = SupportsIndex | Sequence[SupportsIndex]
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
 _FILL_TYPES = frozenset({bool, int, float, complex, str})
-_IN_NUMPY = NUMPY.kind
 
 
 def _accelerated(
@@ -98,7 +97,7 @@ def full(shape: Shape, value: Any, dtype: Any, device: Any = "cpu") -> Any:
     if type(value) not in _FILL_TYPES:
         value = _get_only_element(value)
     if device == "cpu" and type(dtype).__module__ != "torch":
-        return _subfloor.full(shape, value, dtype, False, _IN_NUMPY, None)
+        return _subfloor.full(shape, value, dtype, False, NUMPY.kind, None)
     return _full_any(shape, value, dtype, device)
 
 
@@ -107,7 +106,7 @@ def empty(shape: Shape, dtype: Any, device: Any = "cpu", uninit: bool = False) -
     if device != "cpu" or type(dtype).__module__ == "torch":
         return _full_any(shape, None if uninit else 0, dtype, device)
     if uninit:
-        return _subfloor.full(shape, None, dtype, False, _IN_NUMPY, None)
+        return _subfloor.full(shape, None, dtype, False, NUMPY.kind, None)
     return _subfloor.zeros(shape, dtype)
 
 
