@@ -13,4 +13,4 @@ add_custom_target(check-subfloor
 add_subdirectory(CAPI)
 add_subdirectory(Unit)
 add_subdirectory(MockDriver)
-add_subdirectory(Import/Paddle)
+add_subdirectory(Fuzz)

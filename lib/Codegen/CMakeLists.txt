@@ -7,28 +7,18 @@ endforeach()
 
 add_subfloor_library(SubfloorCodegen
   BFloat16.cpp
-  Bufferize.cpp
-  CheckInput.cpp
   CPU/GenerateCPUKernels.cpp
-  CreateEntries.cpp
   DivideAsFloats.cpp
   DivideByMultiplying.cpp
-  ExpandBroadcasts.cpp
   ExpandScalarOps.cpp
   FloatDivision.cpp
   FloorDivision.cpp
-  Fuse.cpp
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
   Hardware.cpp
-  Kernel.cpp
+  Host/LowerHostToLLVM.cpp
+  Host/RuntimeCalls.cpp
   KernelBody.cpp
-  LowerHostToLLVM.cpp
-  OutlineKernels.cpp
-  PlaceBuffers.cpp
-  PrepareBufferOps.cpp
-  PrepareTensorOps.cpp
-  RuntimeCalls.cpp
   ScalarsToLLVM.cpp
   TargetMachine.cpp
 
@@ -36,18 +26,14 @@ add_subfloor_library(SubfloorCodegen
   LINK SubfloorDialect SubfloorExec SubfloorRuntime
   MLIR
   MLIRArithToLLVM
-  MLIRBufferizationPipelines
-  MLIRBufferizationToMemRef
   MLIRComplexToLLVM
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM
   MLIRGPUToNVVMTransforms
   MLIRGPUTransforms
   MLIRIndexToLLVM
-  MLIRLinalgTransforms
   MLIRMathToLibm
   MLIRMathToLLVM
-  MLIRMathTransforms
   MLIRMemRefToLLVM
   MLIRNVVMTarget
   MLIRUBToLLVM

@@ -2,7 +2,6 @@
 
 #include "KernelBody.h"
 
-#include "Kernel.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"

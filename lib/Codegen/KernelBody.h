@@ -5,6 +5,7 @@
 
 #include "FloorDivision.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "subfloor/Dialect/DType.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Runtime/ABI.h"
 

@@ -2,7 +2,8 @@ add_subfloor_library(SubfloorPipelines
   Dialects.cpp
   Pipelines.cpp
 
-  LINK SubfloorCodegen SubfloorPaddleDialect SubfloorToLinalg
+  LINK SubfloorCodegen SubfloorPaddleDialect SubfloorToLinalg SubfloorTransforms
+  SubfloorUpstream
   MLIR
   MLIRAffineToStandard
   MLIRBuiltinToLLVMIRTranslation

@@ -13,6 +13,8 @@
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Codegen/Passes.h"
 #include "subfloor/Conversion/Passes.h"
+#include "subfloor/Transforms/Passes.h"
+#include "subfloor/Transforms/Upstream/Passes.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -83,6 +85,8 @@ void subfloor::buildToNVVMPipeline(OpPassManager &pm,
 void subfloor::registerPassesAndPipelines() {
   registerSubfloorConversionPasses();
   registerSubfloorCodegenPasses();
+  registerSubfloorTransformsPasses();
+  registerSubfloorUpstreamPasses();
   PassPipelineRegistration<>(
       "subfloor-to-linalg",
       "Fold Subfloor ops, and lower them to upstream dialects on tensors",

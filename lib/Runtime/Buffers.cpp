@@ -2,7 +2,7 @@
 
 #include "Buffers.h"
 
-#include "Cuda.h"
+#include "CUDA/Cuda.h"
 #include "Failure.h"
 #include "Launch.h"
 

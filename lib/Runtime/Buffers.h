@@ -1,5 +1,4 @@
-//===- Buffers.h - Layouts of tensors, and copies between places -*- C++
-//-*-===//
+//===- Buffers.h - Layouts, and copies between places -----------*- C++ -*-===//
 
 #ifndef SUBFLOOR_LIB_RUNTIME_BUFFERS_H
 #define SUBFLOOR_LIB_RUNTIME_BUFFERS_H

@@ -3,18 +3,18 @@ find_package(Threads REQUIRED)
 
 add_subfloor_library(SubfloorRuntime
   Buffers.cpp
-  Cuda.cpp
-  DeviceLaunch.cpp
+  CPU/HostLaunch.cpp
+  CPU/Threads.cpp
+  CPU/Tiling.cpp
+  CPU/Transposition.cpp
+  CUDA/Cuda.cpp
+  CUDA/DeviceLaunch.cpp
   EntryPoints.cpp
   Frame.cpp
-  HostLaunch.cpp
   HostMemory.cpp
   LoopNest.cpp
   Memory.cpp
   Signature.cpp
-  Threads.cpp
-  Tiling.cpp
-  Transposition.cpp
 
   LINK Threads::Threads ${CMAKE_DL_LIBS}
 )

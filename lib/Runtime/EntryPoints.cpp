@@ -1,6 +1,6 @@
 //===- EntryPoints.cpp - The runtime's C functions ------------------------===//
 
-#include "Cuda.h"
+#include "CUDA/Cuda.h"
 #include "Frame.h"
 #include "Launch.h"
 #include "subfloor/Support/BFloat16.h"

@@ -2,7 +2,7 @@
 
 #include "Frame.h"
 
-#include "Cuda.h"
+#include "CUDA/Cuda.h"
 
 #include <algorithm>
 

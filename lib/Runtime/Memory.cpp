@@ -2,7 +2,7 @@
 
 #include "Memory.h"
 
-#include "Cuda.h"
+#include "CUDA/Cuda.h"
 #include "Failure.h"
 #include "subfloor/Runtime/HostMemory.h"
 

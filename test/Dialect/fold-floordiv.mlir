@@ -1,4 +1,4 @@
-// The arithmetic is held against NumPy in test/Agreement.
+// The arithmetic is held against NumPy in test/Integration/Agreement.
 // RUN: subfloor-opt %s --canonicalize --mlir-elide-elementsattrs-if-larger=16 \
 // RUN:   | FileCheck %s
 

@@ -14,13 +14,13 @@ python3 -c 'import subfloor; subfloor.full(1, 0, "int8", device="cuda")'
 
 status=0
 check() { "$@" || status=1; }
-check python3 -m pytest -q --backend=cuda test/Agreement
+check python3 -m pytest -q --backend=cuda test/Integration/Agreement
 check python3 -m pytest -q --backend=cuda \
-  test/Agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
+  test/Integration/Agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
 # Neither the mock driver nor Dask comes with the wheel.
-check python3 -m pytest -q python/tests --ignore=python/tests/test_cuda.py -k 'not dask'
+check python3 -m pytest -q --backend=cuda test/Integration/Python --ignore=test/Integration/Python/test_cuda.py -k 'not dask'
 # Some tests run out of memory on purpose, which is an error of the driver's API.
 check compute-sanitizer --error-exitcode 1 --report-api-errors no \
-  python3 -m pytest -q --backend=cuda test/Agreement/test_{division,calls}.py
+  python3 -m pytest -q --backend=cuda test/Integration/Agreement/test_{division,calls}.py
 check python3 -m benchmarks --suite gpu,gpu-shapes,gpu-call
 exit $status

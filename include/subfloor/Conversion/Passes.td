@@ -18,15 +18,6 @@ def ConvertSubfloorToLinalgPass : Pass<"convert-subfloor-to-linalg"> {
   ];
 }
 
-def LowerDynamicElementwisePass : Pass<"subfloor-lower-dynamic-elementwise"> {
-  let summary = "Lower elementwise ops on tensors of dynamic shape to linalg";
-  let description = [{
-    This must come before folding. Upstream folds `x ^ x`, `x == x` and the like
-    to a constant even then, and a constant of dynamic shape has lost its size.
-  }];
-  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
-}
-
 def StripSignednessPass : Pass<"subfloor-strip-signedness"> {
   let summary = "Make every integer type signless";
   let description = [{

@@ -1,5 +1,4 @@
 add_subfloor_library(SubfloorToLinalg
-  LowerDynamicElementwise.cpp
   MaterializeSplats.cpp
   StripSignedness.cpp
   SubfloorToLinalg.cpp

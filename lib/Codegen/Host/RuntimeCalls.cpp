@@ -1,0 +1,348 @@
+//===- RuntimeCalls.cpp - Lowering to calls of the runtime ----------------===//
+
+#include "RuntimeCalls.h"
+
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "subfloor/Dialect/DType.h"
+#include "subfloor/Exec/ExecOps.h"
+#include "subfloor/Runtime/ABI.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace subfloor;
+using runtime::OperandKind;
+
+static Type getPointerType(Builder &builder) {
+  return LLVM::LLVMPointerType::get(builder.getContext());
+}
+
+Value RuntimeSymbols::getBytes(ImplicitLocOpBuilder &builder, StringRef bytes) {
+  StringAttr value = builder.getStringAttr(bytes + Twine('\0'));
+  LLVM::GlobalOp &global = constants[value];
+  if (!global) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    global = LLVM::GlobalOp::create(
+        top, module.getLoc(),
+        LLVM::LLVMArrayType::get(top.getI8Type(), value.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "__subfloor_data" + std::to_string(constants.size()), value,
+        /*alignment=*/alignof(int64_t));
+  }
+  return LLVM::AddressOfOp::create(builder, global);
+}
+
+Value RuntimeSymbols::call(ImplicitLocOpBuilder &builder, StringRef name,
+                           Type resultType, ValueRange fixed,
+                           std::optional<ValueRange> variable) {
+  LLVM::LLVMFuncOp &function = functions[name];
+  if (!function) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    function = LLVM::LLVMFuncOp::create(
+        top, module.getLoc(), name,
+        LLVM::LLVMFunctionType::get(
+            resultType ? resultType : LLVM::LLVMVoidType::get(top.getContext()),
+            llvm::to_vector(fixed.getTypes()), variable.has_value()));
+  }
+  SmallVector<Value> arguments(fixed);
+  llvm::append_range(arguments, variable.value_or(ValueRange()));
+  return LLVM::CallOp::create(builder, function, arguments).getResult();
+}
+
+namespace {
+
+/// Emits one call of the runtime in place of an op.
+class CallBuilder : public ImplicitLocOpBuilder {
+public:
+  CallBuilder(Operation *op, OpBuilder &builder,
+              const LLVMTypeConverter &converter, RuntimeSymbols &symbols)
+      : ImplicitLocOpBuilder(op->getLoc(), builder), op(op),
+        converter(converter), symbols(symbols) {}
+
+  Value getWord(int64_t value) {
+    return LLVM::ConstantOp::create(*this, getI64Type(), value);
+  }
+  Value getBytes(StringRef bytes) { return symbols.getBytes(*this, bytes); }
+  Value getData(MemRefType type, Value buffer) {
+    return MemRefDescriptor(buffer).bufferPtr(*this, getLoc(), converter, type);
+  }
+  Value getStride(Value buffer, unsigned dim) {
+    return MemRefDescriptor(buffer).stride(*this, getLoc(), dim);
+  }
+  Value getElementSize(MemRefType type) {
+    DataLayout layout;
+    return getWord(static_cast<int64_t>(llvm::PowerOf2Ceil(
+        layout.getTypeSize(converter.convertType(type.getElementType())))));
+  }
+
+  /// The extents of `buffer`, and then its view.
+  SmallVector<Value> describe(MemRefType type, Value buffer) {
+    SmallVector<Value> words;
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      words.push_back(MemRefDescriptor(buffer).size(*this, getLoc(), dim));
+    words.push_back(getData(type, buffer));
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      words.push_back(getStride(buffer, dim));
+    return words;
+  }
+
+  /// Calls `name` with the frame and the location ahead of `fixed`.
+  Value call(StringRef name, Type resultType, ValueRange fixed,
+             std::optional<ValueRange> variable = std::nullopt) {
+    SmallVector<Value> arguments = {
+        op->getParentOfType<FunctionOpInterface>().getArgument(0),
+        getBytes(exec::formatLocation(getLoc()))};
+    llvm::append_range(arguments, fixed);
+    return symbols.call(*this, name, resultType, arguments, variable);
+  }
+
+private:
+  Operation *op;
+  const LLVMTypeConverter &converter;
+  RuntimeSymbols &symbols;
+};
+
+template <typename OpT>
+struct RuntimeLowering : ConvertOpToLLVMPattern<OpT> {
+  using OpAdaptor = typename OpT::Adaptor;
+
+  /// Takes precedence over upstream's lowering, which calls libc.
+  RuntimeLowering(const LLVMTypeConverter &converter, RuntimeSymbols &symbols,
+                  StringRef image)
+      : ConvertOpToLLVMPattern<OpT>(converter, /*benefit=*/2), symbols(symbols),
+        image(image), imageHash(llvm::xxh3_64bits(image)) {}
+
+  /// Returns the op's result, if it has one.
+  Value lower(OpT op, OpAdaptor adaptor, CallBuilder &builder,
+              ConversionPatternRewriter &rewriter) const;
+
+  LogicalResult
+  matchAndRewrite(OpT op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    CallBuilder builder(op, rewriter, *this->getTypeConverter(), symbols);
+    if (Value result = lower(op, adaptor, builder, rewriter))
+      rewriter.replaceOp(op, result);
+    else
+      rewriter.eraseOp(op);
+    return success();
+  }
+
+  RuntimeSymbols &symbols;
+  StringRef image;
+  uint64_t imageHash;
+};
+
+template <>
+Value RuntimeLowering<cf::AssertOp>::lower(cf::AssertOp op, OpAdaptor adaptor,
+                                           CallBuilder &builder,
+                                           ConversionPatternRewriter &) const {
+  Value holds =
+      LLVM::ZExtOp::create(builder, builder.getI64Type(), adaptor.getArg());
+  return builder.call("subfloorRtCheck", {},
+                      {holds, builder.getBytes(op.getMsg())});
+}
+
+template <>
+Value RuntimeLowering<memref::AllocOp>::lower(
+    memref::AllocOp op, OpAdaptor adaptor, CallBuilder &builder,
+    ConversionPatternRewriter &rewriter) const {
+  auto getMark = [&](StringRef name, int64_t otherwise) {
+    auto mark = op->getAttrOfType<IntegerAttr>(name);
+    return builder.getWord(mark ? mark.getInt() : otherwise);
+  };
+  SmallVector<Value> sizes, strides;
+  Value unusedCount;
+  getMemRefDescriptorSizes(op.getLoc(), op.getType(), adaptor.getDynamicSizes(),
+                           rewriter, sizes, strides, unusedCount,
+                           /*sizeInBytes=*/false);
+  Value data = builder.call("subfloorRtAllocate", getPointerType(builder),
+                            {getMark(exec::kPlaceAttr, SUBFLOOR_CPU),
+                             getMark(exec::kResultAttr, -1),
+                             builder.getWord(op->hasAttr(exec::kZeroedAttr)),
+                             builder.getElementSize(op.getType()),
+                             builder.getWord(op.getType().getRank())},
+                            sizes);
+  return createMemRefDescriptor(op.getLoc(), op.getType(), data, data, sizes,
+                                strides, rewriter);
+}
+
+template <>
+Value RuntimeLowering<memref::DeallocOp>::lower(
+    memref::DeallocOp op, OpAdaptor adaptor, CallBuilder &builder,
+    ConversionPatternRewriter &) const {
+  return builder.call(
+      "subfloorRtRelease", {},
+      MemRefDescriptor(adaptor.getMemref()).allocatedPtr(builder, op.getLoc()));
+}
+
+template <>
+Value RuntimeLowering<exec::ArgumentOp>::lower(
+    exec::ArgumentOp op, OpAdaptor, CallBuilder &builder,
+    ConversionPatternRewriter &rewriter) const {
+  Type pointerType = getPointerType(builder);
+  Value tensor = builder.call("subfloorRtGetArgument", pointerType,
+                              builder.getWord(op.getIndexAttr().getInt()));
+  auto load = [&](Type type, size_t offset) -> Value {
+    return LLVM::LoadOp::create(
+        builder, type,
+        LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(), tensor,
+                            LLVM::GEPArg(static_cast<int32_t>(offset))));
+  };
+  auto type = cast<MemRefType>(op.getType());
+  SmallVector<Value> sizes, strides;
+  for (auto [dim, extent] : llvm::enumerate(type.getShape())) {
+    size_t offset = dim * sizeof(int64_t);
+    sizes.push_back(ShapedType::isStatic(extent)
+                        ? builder.getWord(extent)
+                        : load(builder.getI64Type(),
+                               offsetof(SubfloorTensor, shape) + offset));
+    strides.push_back(
+        load(builder.getI64Type(), offsetof(SubfloorTensor, strides) + offset));
+  }
+  Value data = load(pointerType, offsetof(SubfloorTensor, data));
+  return createMemRefDescriptor(op.getLoc(), type, data, data, sizes, strides,
+                                rewriter);
+}
+
+template <>
+Value RuntimeLowering<exec::ResultOp>::lower(
+    exec::ResultOp op, OpAdaptor adaptor, CallBuilder &builder,
+    ConversionPatternRewriter &) const {
+  return builder.call(
+      "subfloorRtSetResult", {}, builder.getWord(op.getIndexAttr().getInt()),
+      builder.describe(cast<MemRefType>(op.getValue().getType()),
+                       adaptor.getValue()));
+}
+
+template <>
+Value RuntimeLowering<exec::MapOp>::lower(exec::MapOp op, OpAdaptor adaptor,
+                                          CallBuilder &builder,
+                                          ConversionPatternRewriter &) const {
+  MemRefType type = op.getType();
+  Value data = builder.call(
+      "subfloorRtMapToHost", getPointerType(builder),
+      {builder.getElementSize(type), builder.getWord(type.getRank())},
+      builder.describe(type, adaptor.getSource()));
+  // The offset stays, as the type may fix it, so step back by as much.
+  MemRefDescriptor mapped(adaptor.getSource());
+  Value back = LLVM::SubOp::create(builder, builder.getWord(0),
+                                   mapped.offset(builder, op.getLoc()));
+  mapped.setAlignedPtr(
+      builder, op.getLoc(),
+      LLVM::GEPOp::create(builder, getPointerType(builder),
+                          typeConverter->convertType(type.getElementType()),
+                          data, back));
+  return mapped;
+}
+
+template <>
+Value RuntimeLowering<exec::UnmapOp>::lower(exec::UnmapOp op, OpAdaptor,
+                                            CallBuilder &builder,
+                                            ConversionPatternRewriter &) const {
+  return builder.call("subfloorRtUnmap", {}, builder.getWord(op.getWritten()));
+}
+
+} // namespace
+
+/// The two words that hold `value` as it lies in memory.
+static SmallVector<Value, 2> toWords(CallBuilder &builder, Value value) {
+  Type word = builder.getI64Type();
+  auto getBits = [&](Value scalar) -> Value {
+    Type bits =
+        builder.getIntegerType(scalar.getType().getIntOrFloatBitWidth());
+    scalar = builder.createOrFold<LLVM::BitcastOp>(bits, scalar);
+    return bits == word ? scalar : LLVM::ZExtOp::create(builder, word, scalar);
+  };
+  auto complex = dyn_cast<LLVM::LLVMStructType>(value.getType());
+  if (!complex)
+    return {getBits(value), builder.getWord(0)};
+  Value real = getBits(LLVM::ExtractValueOp::create(builder, value, 0));
+  Value imag = getBits(LLVM::ExtractValueOp::create(builder, value, 1));
+  if (complex.getBody().front().isF64())
+    return {real, imag};
+  imag = LLVM::ShlOp::create(builder, imag, builder.getWord(32));
+  return {LLVM::OrOp::create(builder, real, imag), builder.getWord(0)};
+}
+
+/// The stride of `buffer` along each loop, when `map` indexes it.
+static SmallVector<Value> getLoopStrides(CallBuilder &builder, Value buffer,
+                                         AffineMap map) {
+  Value zero = builder.getWord(0);
+  SmallVector<Value> strides(map.getNumDims(), zero);
+  for (auto [dim, index] : llvm::enumerate(map.getResults())) {
+    if (auto loop = dyn_cast<AffineDimExpr>(index)) {
+      Value &stride = strides[loop.getPosition()];
+      Value own = builder.getStride(buffer, dim);
+      stride = stride == zero ? own : LLVM::AddOp::create(builder, stride, own);
+    }
+  }
+  return strides;
+}
+
+template <>
+Value RuntimeLowering<exec::LaunchOp>::lower(
+    exec::LaunchOp op, OpAdaptor adaptor, CallBuilder &builder,
+    ConversionPatternRewriter &) const {
+  size_t rank = op.getSizes().size();
+  runtime::KernelLayout layout = {};
+  layout.numInputs = op.getInputs().size();
+  layout.numOperands = op.getKinds().size();
+  layout.lanes = op.getLanes();
+  layout.isFinal = op.getIsFinal();
+  layout.hasUniformChecks = op.getHasUniformChecks();
+  SmallVector<Value> words(adaptor.getSizes());
+  for (auto [i, map] :
+       llvm::enumerate(op.getMaps().getAsValueRange<AffineMapAttr>())) {
+    Type type = op.getOperand(rank + i).getType();
+    Value operand = adaptor.getOperands()[rank + i];
+    layout.kinds[i] = static_cast<OperandKind>(op.getKinds()[i]);
+    layout.elementBytes[i] = getElementBytes(getElementTypeOrSelf(type));
+    if (layout.kinds[i] == OperandKind::Value)
+      words.append(toWords(builder, operand));
+    else
+      words.push_back(builder.getData(cast<MemRefType>(type), operand));
+    if (!layout.isSingleElement(i))
+      words.append(getLoopStrides(builder, operand, map));
+  }
+
+  std::string errors;
+  for (StringRef text : op.getErrors().getAsValueRange<StringAttr>())
+    errors.append(text.split('\0').first).push_back('\0');
+  SmallVector<Value> fixed = {
+      builder.getBytes(
+          {reinterpret_cast<const char *>(&layout), sizeof(layout)}),
+      builder.getBytes(errors)};
+  SmallVector<SymbolRefAttr> kernels = {op.getKernel()};
+  if (op.getOnDevice()) {
+    fixed.append({builder.getBytes(image),
+                  builder.getWord(static_cast<int64_t>(imageHash))});
+    kernels.push_back(op.getWideAttr());
+  }
+  kernels.push_back(op.getUniformAttr());
+  for (SymbolRefAttr kernel : kernels) {
+    if (!kernel)
+      fixed.push_back(LLVM::ZeroOp::create(builder, getPointerType(builder)));
+    else if (op.getOnDevice())
+      fixed.push_back(builder.getBytes(kernel.getLeafReference()));
+    else
+      fixed.push_back(LLVM::AddressOfOp::create(
+          builder, getPointerType(builder), kernel.getLeafReference()));
+  }
+  fixed.push_back(builder.getWord(static_cast<int64_t>(rank)));
+  return builder.call(op.getOnDevice() ? "subfloorRtLaunchOnDevice"
+                                       : "subfloorRtLaunchOnHost",
+                      {}, fixed, words);
+}
+
+void subfloor::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
+                                           RuntimeSymbols &symbols,
+                                           StringRef image,
+                                           RewritePatternSet &patterns) {
+  patterns.add<RuntimeLowering<cf::AssertOp>, RuntimeLowering<memref::AllocOp>,
+               RuntimeLowering<memref::DeallocOp>,
+               RuntimeLowering<exec::ArgumentOp>,
+               RuntimeLowering<exec::ResultOp>, RuntimeLowering<exec::MapOp>,
+               RuntimeLowering<exec::UnmapOp>, RuntimeLowering<exec::LaunchOp>>(
+      converter, symbols, image);
+}

@@ -1,0 +1,154 @@
+//===- DeviceLaunch.cpp - Running a kernel on the GPU ---------------------===//
+//
+// A kernel's parameters are: a byte for each check to set if it fails; for each
+// operand its value, or its address and, for an array, its strides in bytes;
+// the number of steps; and a `Divider` for each loop but the outermost.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Launch.h"
+#include "Cuda.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+using namespace subfloor::runtime;
+
+/// Kernels count their steps in 32 bits, and keep one bit spare.
+constexpr int64_t kMaxSteps = INT32_MAX;
+
+namespace {
+
+/// Lets a kernel divide n by `size`: (n + (n * multiplier >> 32)) >> shift.
+struct Divider {
+  Divider() = default;
+  explicit Divider(uint32_t size)
+      : size(size), shift(size > 1 ? 32 - __builtin_clz(size - 1) : 0),
+        multiplier((((uint64_t{1} << shift) - size) << 32) / size + 1) {}
+
+  uint32_t size, shift, multiplier;
+};
+
+struct Variant {
+  const char *name;
+  unsigned stepsPerThread;
+};
+
+struct Launch {
+  /// Queues a kernel for each step of `nest`.
+  void enqueue(Variant variant, LoopNest &nest);
+  void enqueueInHalves(Variant variant, LoopNest &nest);
+
+  Cuda &cuda;
+  const KernelLayout &layout;
+  const DeviceKernel &kernel;
+  char *failures;
+};
+
+} // namespace
+
+void Launch::enqueueInHalves(Variant variant, LoopNest &nest) {
+  int64_t *longest = std::max_element(nest.sizes, nest.sizes + nest.rank);
+  auto dim = static_cast<unsigned>(longest - nest.sizes);
+  LoopNest second = nest;
+  *longest /= 2;
+  second.dropFront(dim, *longest);
+  enqueue(variant, nest);
+  enqueue(variant, second);
+}
+
+void Launch::enqueue(Variant variant, LoopNest &nest) {
+  if (nest.getNumElements() > kMaxSteps)
+    return enqueueInHalves(variant, nest);
+  auto numSteps = static_cast<uint32_t>(nest.getNumElements());
+
+  void *parameters[2 + (kMaxOperands + 3) * (SUBFLOOR_MAX_RANK + 1)];
+  void **next = parameters;
+  *next++ = static_cast<void *>(&failures);
+  int64_t zero = 0;
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    LoopNest::Operand &operand = nest.operands[i];
+    *next++ = layout.kinds[i] == OperandKind::Value
+                  ? static_cast<void *>(operand.data)
+                  : static_cast<void *>(&operand.data);
+    for (unsigned dim = 0; dim < kernel.rank && !layout.isSingleElement(i);
+         ++dim)
+      *next++ = dim < nest.rank ? &operand.strides[dim] : &zero;
+  }
+  *next++ = &numSteps;
+  Divider dividers[SUBFLOOR_MAX_RANK];
+  for (unsigned dim = 0; dim + 1 < kernel.rank; ++dim) {
+    Divider &divider = dividers[dim];
+    divider = Divider(dim < nest.rank ? nest.sizes[dim] : 1);
+    for (uint32_t *field : {&divider.size, &divider.multiplier, &divider.shift})
+      *next++ = field;
+  }
+
+  cuda.launch(kernel.image, kernel.imageHash, variant.name,
+              (numSteps - 1) / (variant.stepsPerThread * kThreadsPerBlock) + 1,
+              parameters);
+}
+
+/// Whether each thread can take `lanes` elements with aligned, wide accesses.
+static bool canGoWide(const KernelLayout &layout, const LoopNest &nest) {
+  if (nest.sizes[0] < layout.lanes ||
+      (nest.rank > 1 && nest.sizes[0] % layout.lanes != 0))
+    return false;
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    const LoopNest::Operand &operand = nest.operands[i];
+    if (layout.isSingleElement(i) ||
+        (layout.kinds[i] >= OperandKind::Broadcast && operand.strides[0] == 0))
+      continue;
+    auto addressBits = reinterpret_cast<uintptr_t>(operand.data);
+    for (unsigned dim = 1; dim < nest.rank; ++dim)
+      addressBits |= operand.strides[dim];
+    if (operand.strides[0] != layout.elementBytes[i] ||
+        addressBits % kWideAlignment != 0)
+      return false;
+  }
+  return true;
+}
+
+static bool hasUniformDivisors(const KernelLayout &layout,
+                               const LoopNest &nest) {
+  for (unsigned i = 0; i < layout.numInputs; ++i)
+    if (layout.kinds[i] == OperandKind::Divisor && nest.operands[i].strides[0])
+      return false;
+  return true;
+}
+
+int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
+                                          const KernelLayout &layout,
+                                          LoopNest &nest,
+                                          const DeviceKernel &kernel) {
+  Cuda cuda(context);
+  std::optional<Flags> flags;
+  char *failures = kernel.numChecks
+                       ? flags.emplace(cuda, kernel.numChecks).getData()
+                       : nullptr;
+  Launch launch{cuda, layout, kernel, failures};
+  Variant narrow{kernel.name, kNarrowSteps};
+
+  if (!canGoWide(layout, nest)) {
+    launch.enqueue(narrow, nest);
+  } else {
+    if (int64_t rest = nest.sizes[0] % layout.lanes) {
+      LoopNest tail = nest;
+      tail.dropFront(0, nest.sizes[0] - rest);
+      launch.enqueue(narrow, tail);
+    }
+    nest.sizes[0] /= layout.lanes;
+    for (unsigned i = 0; i < layout.numOperands; ++i)
+      nest.operands[i].strides[0] *= layout.lanes;
+    bool isUniform = kernel.uniformName && hasUniformDivisors(layout, nest);
+    launch.enqueue(
+        {isUniform ? kernel.uniformName : kernel.wideName, kWideSteps}, nest);
+  }
+
+  if (!failures)
+    return 0;
+  cuda.synchronize();
+  auto *first = static_cast<char *>(std::memchr(failures, 1, kernel.numChecks));
+  return first ? static_cast<int32_t>(first - failures) + 1 : 0;
+}

@@ -1,0 +1,17 @@
+add_subfloor_library(SubfloorTransforms
+  Bufferize.cpp
+  CheckInput.cpp
+  CreateEntries.cpp
+  ExpandBroadcasts.cpp
+  Fuse.cpp
+  KernelEligibility.cpp
+  OutlineKernels.cpp
+  PlaceBuffers.cpp
+
+  DEPENDS SubfloorTransformsIncGen
+  LINK SubfloorDialect SubfloorExec SubfloorRuntime
+  MLIR
+  MLIRBufferizationPipelines
+  MLIRBufferizationToMemRef
+  MLIRLinalgTransforms
+)

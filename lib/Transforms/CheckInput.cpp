@@ -1,0 +1,92 @@
+//===- CheckInput.cpp - Refusing what the target cannot run ---------------===//
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "subfloor/Dialect/ConstantData.h"
+#include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+namespace subfloor {
+#define GEN_PASS_DEF_CHECKINPUTPASS
+#include "subfloor/Transforms/Passes.h.inc"
+} // namespace subfloor
+
+using namespace mlir;
+using namespace subfloor;
+
+/// The dialects that the CPU and GPU pipelines lower.
+constexpr StringLiteral kRunnableDialects[] = {
+    "affine", "arith",  "bufferization", "builtin", "cf",  "complex",  "func",
+    "index",  "linalg", "math",          "memref",  "scf", "subfloor", "tensor",
+    "ub",     "vector"};
+
+static bool exceedsMaxRank(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped && shaped.hasRank() && shaped.getRank() > SUBFLOOR_MAX_RANK;
+}
+
+namespace {
+
+struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
+  using CheckInputPassBase::CheckInputPassBase;
+
+  void runOnOperation() override {
+    std::set<StringRef> foreignOps;
+    std::optional<Location> firstForeign;
+    getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (!llvm::is_contained(kRunnableDialects,
+                              op->getName().getDialectNamespace())) {
+        foreignOps.insert(op->getName().getStringRef());
+        firstForeign = firstForeign.value_or(op->getLoc());
+      }
+      if (!isExit() && llvm::any_of(op->getResultTypes(), exceedsMaxRank))
+        refuse(op->getLoc())
+            << "a tensor may have a rank of at most " << SUBFLOOR_MAX_RANK;
+      if (auto creation = dyn_cast<CreationOpInterface>(op))
+        checkPlace(creation);
+      if (op->hasTrait<OpTrait::ConstantLike>())
+        if (auto value = op->getAttrOfType<DenseResourceElementsAttr>("value"))
+          checkResource(op->getLoc(), value);
+    });
+    if (firstForeign && !isExit())
+      refuse(*firstForeign)
+          << "the program holds ops that Subfloor cannot run: "
+          << llvm::join(foreignOps, ", ");
+    markAllAnalysesPreserved();
+  }
+
+  bool isExit() const { return target == "linalg"; }
+
+  InFlightDiagnostic refuse(Location loc) {
+    signalPassFailure();
+    return emitError(loc);
+  }
+
+  void checkPlace(CreationOpInterface op) {
+    std::optional<Place> place = op.getPlace();
+    if (isExit() && hasObservablePlace(op))
+      emitWarning(op.getLoc()) << "place(" << stringifyPlace(*place)
+                               << ") is dropped, as upstream dialects cannot "
+                                  "say where a result lives";
+    if (target == "cpu" && place && place != Place::CPU)
+      refuse(op.getLoc()) << "place(" << stringifyPlace(*place)
+                          << ") needs a GPU; compile for CUDA, or remove it";
+  }
+
+  void checkResource(Location loc, DenseResourceElementsAttr value) {
+    StringRef name = value.getRawHandle().getKey();
+    AsmResourceBlob *blob = value.getRawHandle().getBlob();
+    if (!blob && !isExit())
+      refuse(loc) << "the resource '" << name
+                  << "' has no data; save the file without eliding it";
+    if (blob && inferDType(value.getElementType()) && !ConstantData::get(value))
+      refuse(loc) << "the resource '" << name << "' has "
+                  << blob->getData().size()
+                  << " bytes, which is the wrong size for " << value.getType();
+  }
+};
+
+} // namespace

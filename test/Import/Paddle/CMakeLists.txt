@@ -1,3 +1,0 @@
-add_executable(paddle-fuzzer EXCLUDE_FROM_ALL Fuzzer.cpp)
-target_link_libraries(paddle-fuzzer PRIVATE SubfloorImport)
-target_link_options(paddle-fuzzer PRIVATE -fsanitize=fuzzer)

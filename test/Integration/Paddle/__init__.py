@@ -1,0 +1,1 @@
+"""The Paddle importer, through its tool."""

@@ -1,0 +1,124 @@
+"""CUDA arrays of each library, on a real GPU. The mock driver has no streams."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import subfloor
+
+from .reference import DIVIDE, DIVISIBLE, assert_same, numpy_divide, sample
+
+# Long enough for work on the wrong stream to overtake it.
+BUSY_CYCLES = 100_000_000
+
+
+@pytest.fixture(scope="module", autouse=True)
+def gpu(request):
+    if "cuda" not in (request.config.getoption("backend") or []):
+        pytest.skip("needs a GPU, and --backend=cuda")
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+def upload(torch, array):
+    data = torch.from_numpy(array.view(np.uint8)).cuda()
+    return data.view(getattr(torch, array.dtype.name))
+
+
+def download(torch, tensor):
+    data = tensor.contiguous().view(torch.uint8).cpu().numpy()
+    return data.view(str(tensor.dtype).removeprefix("torch."))
+
+
+@pytest.mark.parametrize("dtype", DIVISIBLE)
+def test_torch(rng, torch, dtype):
+    a, b = sample(rng, (2, 37, 80), dtype)
+    x, y = upload(torch, a), upload(torch, b)
+    for actual, expected in [
+        (subfloor.floor_divide(x, y), numpy_divide(a, b)),
+        (subfloor.floor_divide(x, y[0]), numpy_divide(a, b[0])),
+        (subfloor.floor_divide(x, y[:, :1]), numpy_divide(a, b[:, :1])),
+        (subfloor.floor_divide(x, y[0, 0]), numpy_divide(a, b[0, 0])),
+        (subfloor.floor_divide(x.T[1:], y[:, 3]), numpy_divide(a.T[1:], b[:, 3])),
+        (subfloor.floor_divide(x, 7), numpy_divide(a, 7)),
+        (subfloor.floor_divide(7, y), numpy_divide(7, b)),
+        (subfloor.full(3, 7, x.dtype, "cuda"), np.full(3, 7, dtype)),
+        (subfloor.empty(3, x.dtype, "cuda"), np.zeros(3, dtype)),
+    ]:
+        assert actual.is_cuda
+        assert_same(download(torch, actual), expected)
+
+
+def test_torch_after_an_error(torch):
+    a = torch.tensor([-7, 9], dtype=torch.int32, device="cuda")
+    with pytest.raises(ZeroDivisionError):
+        subfloor.floor_divide(a, a - 9, out=a)
+    assert subfloor.floor_divide(a, 2, out=a).tolist() == [-4, 4]
+    with pytest.raises(ValueError, match="on the host"):
+        subfloor.floor_divide(a, a.cpu())
+
+
+def test_torch_streams(torch):
+    source = DIVIDE.replace("%a, %b :", "%a, %b on_zero(zero) :")
+    program = subfloor.compile(source, "cuda").main
+    for divide in [program, lambda a, b: subfloor.floor_divide(a, b, on_zero="zero")]:
+        a = torch.ones(1000, dtype=torch.int32, device="cuda")
+        divide(a, a)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(BUSY_CYCLES)
+            assert (divide(a * -7, a * 2) + 1).unique().tolist() == [-3]
+
+
+def test_torch_owns_the_quotient(torch):
+    """So `record_stream` keeps it from being reused while a stream reads it."""
+    a, other = torch.full((1000,), 7.0, device="cuda"), torch.cuda.Stream()
+    quotient = subfloor.floor_divide(a, 2)
+    other.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(other):
+        torch.cuda._sleep(BUSY_CYCLES)
+        late = quotient.clone()
+    quotient.record_stream(other)
+    del quotient
+    subfloor.floor_divide(a, -1)
+    torch.cuda.synchronize()
+    assert late.unique().tolist() == [3]
+
+
+def test_errors_stay_with_their_thread(torch):
+    def fails(divisor):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            b = torch.full((5000,), divisor, device="cuda")
+            try:
+                subfloor.floor_divide(b, b)
+            except ZeroDivisionError:
+                return True
+        return False
+
+    divisors = [0, 1, 2] * 200
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(fails, divisors)) == [b == 0 for b in divisors]
+
+
+def test_cupy(rng):
+    cupy = pytest.importorskip("cupy")
+    a, b = sample(rng, (2, 37, 80), "int16")
+    with cupy.cuda.Stream(non_blocking=True):
+        x, y = cupy.asarray(a), cupy.asarray(b)
+        assert_same(subfloor.floor_divide(x, y).get(), numpy_divide(a, b))
+        quotient = subfloor.floor_divide(x[::-1].T, y[:, 0])
+        assert_same(quotient.get(), numpy_divide(a[::-1].T, b[:, 0]))
+        assert subfloor.floor_divide(x, -7, out=x) is x
+        assert_same(x.get(), a // -7)
+
+
+def test_jax(rng):
+    jax = pytest.importorskip("jax")
+    a, b = sample(rng, (2, 37, 80), "float32")
+    x, y = jax.device_put((a, b), jax.devices("cuda")[0])
+    quotient = subfloor.floor_divide(x * 2, y)
+    assert quotient.device == x.device
+    assert_same(np.asarray(-quotient), -numpy_divide(a * 2, b))

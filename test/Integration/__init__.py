@@ -1,0 +1,1 @@
+"""All that pytest runs. The lit tests are in the folders beside this one."""

@@ -1,0 +1,63 @@
+import os
+
+import numpy as np
+import pytest
+from numpy._core._multiarray_umath import __cpu_features__ as features
+
+from .Agreement.backends import ROOT, AArch64, Bound, Compiled, Folded, MockCuda, Stock
+
+X86_LEVELS = {"x86-64": "SSE2", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
+BACKENDS = {
+    "folded": Folded(),
+    "bound": Bound(),
+    "stock": Stock(),
+    "cpu": Compiled(),
+    **{level: Compiled(cpu=level) for level in X86_LEVELS},
+    "aarch64": AArch64(),
+    "cuda": Compiled(target="cuda"),
+    "mock-cuda": MockCuda(),
+}
+LEVELS_HERE = [name for name, feature in X86_LEVELS.items() if features.get(feature)]
+DEFAULT = ["folded", "bound", "stock", "cpu", *LEVELS_HERE, "mock-cuda"]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backend",
+        action="append",
+        choices=list(BACKENDS),
+        help="run each agreement test that it can on this backend; repeatable",
+    )
+    parser.addoption("--seed", type=int, default=0, help="of data and programs")
+    parser.addoption("--programs", type=int, default=40, help="random ones to run")
+
+
+def pytest_configure(config):
+    # Tools that the caller has put on the path, such as a wheel's, come first.
+    os.environ["PATH"] += f":{ROOT}/build/bin"
+    os.environ["PATH"] = f"/usr/lib/llvm-22/bin:{os.environ['PATH']}"
+    if {"cuda", "mock-cuda"} <= set(config.getoption("backend") or []):
+        raise pytest.UsageError("a process can load only one CUDA driver")
+    config.addinivalue_line("markers", "never_on(*backends): they cannot run it")
+    config.addinivalue_line("markers", "on_request(*backends): they would add little")
+
+
+def pytest_generate_tests(metafunc):
+    def marked(name):
+        return [x for mark in metafunc.definition.iter_markers(name) for x in mark.args]
+
+    if "backend" in metafunc.fixturenames:
+        usual = [name for name in DEFAULT if name not in marked("on_request")]
+        names = metafunc.config.getoption("backend") or usual
+        names = [name for name in names if name not in marked("never_on")]
+        metafunc.parametrize("backend", names, indirect=True)
+
+
+@pytest.fixture
+def backend(request):
+    return BACKENDS[request.param]
+
+
+@pytest.fixture
+def rng(request):
+    return np.random.default_rng(request.config.getoption("seed"))
