@@ -1,6 +1,6 @@
 /*===- Runtime.h - How compiled Subfloor programs are called ------*- C -*-===*\
 |*                                                                            *|
-|* The one calling convention (R1 to R4), for the CPU and CUDA, just in time  *|
+|* The one calling convention (R1 to R5), for the CPU and CUDA, just in time  *|
 |* and ahead of time. Nothing here depends on LLVM.                           *|
 |*                                                                            *|
 \*===----------------------------------------------------------------------===*/
@@ -29,8 +29,13 @@ typedef enum SubfloorStatus {
   SUBFLOOR_DTYPE_MISMATCH,
   /** A `cf.assert` of the program's own. */
   SUBFLOOR_ASSERTION_FAILED,
-  /** No GPU, too old a driver, or a failed driver call. */
-  SUBFLOOR_DEVICE_ERROR
+  /** No GPU, too old a driver, a failed driver call, or a call that a CUDA
+   *  graph cannot record. */
+  SUBFLOOR_DEVICE_ERROR,
+  /** The program's calls would overflow the stack of this thread. */
+  SUBFLOOR_RECURSION_TOO_DEEP,
+  /** The check given to `subfloorSetInterruptCheck` ended the call. */
+  SUBFLOOR_INTERRUPTED
 } SubfloorStatus;
 
 typedef enum SubfloorDType {
@@ -70,9 +75,9 @@ typedef struct SubfloorAllocator {
 typedef struct SubfloorContext {
   const SubfloorAllocator *allocator;
   /** The most host memory that one call may hold, in bytes. 0: the machine's
-   *  memory, or the control group's limit if that is less. */
+   *  memory, or the limit of the process's control group if that is less. */
   uint64_t memoryLimit;
-  /** 0: one for each CPU that the process may use. */
+  /** 0: one for each CPU that the process may use, within its CPU quota. */
   int32_t numThreads;
   /** The ordinal of the CUDA device. */
   int32_t device;
@@ -120,6 +125,15 @@ SUBFLOOR_RUNTIME_API SubfloorStatus subfloorCopy(SubfloorContext *context,
 /** Waits for the device work queued on the context's stream. */
 SUBFLOOR_RUNTIME_API SubfloorStatus
 subfloorSynchronize(SubfloorContext *context);
+
+/** Returns nonzero to end the call that runs with `context`. */
+typedef int (*SubfloorInterruptCheck)(const SubfloorContext *context);
+
+/** Sets the check for all calls from now on, or removes it if null. A call runs
+ *  it on its own thread, between kernels and now and then in loops, so it
+ *  should return quickly. */
+SUBFLOOR_RUNTIME_API void
+subfloorSetInterruptCheck(SubfloorInterruptCheck check);
 
 #ifdef __cplusplus
 }

@@ -24,27 +24,52 @@ public:
   DefaultFloatEnvironment &operator=(const DefaultFloatEnvironment &) = delete;
 
 #if defined(__x86_64__)
+  // The x87 unit counts as well as SSE: the C library takes the rounding mode
+  // from it, and raises some exceptions there.
   DefaultFloatEnvironment() {
-    constexpr uint32_t kFlags = 0x3F, kDefaultModes = 0x1F80;
-    if ((saved & ~kFlags) != kDefaultModes)
-      write(kDefaultModes);
+    constexpr uint32_t kSSEFlags = 0x3F, kDefaultSSEModes = 0x1F80;
+    static constexpr uint16_t kDefaultX87Modes = 0x37F;
+    if ((saved.sse & ~kSSEFlags) != kDefaultSSEModes)
+      writeSSE(kDefaultSSEModes);
+    // An exception that is pending would trap as the modes are loaded.
+    if (saved.x87Modes != kDefaultX87Modes)
+      asm volatile("fnclex; fldcw %0" : : "m"(kDefaultX87Modes) : "memory");
   }
   ~DefaultFloatEnvironment() {
-    if (read() != saved)
-      write(saved);
+    State now = read();
+    if (now.sse != saved.sse)
+      writeSSE(saved.sse);
+    if (now.x87Modes != saved.x87Modes || now.x87Flags != saved.x87Flags)
+      writeX87(saved.x87Modes, saved.x87Flags);
   }
 
 private:
-  static uint32_t read() {
-    uint32_t state;
-    asm volatile("stmxcsr %0" : "=m"(state) : : "memory");
+  struct State {
+    uint32_t sse;
+    uint16_t x87Modes, x87Flags;
+  };
+
+  static State read() {
+    State state;
+    asm volatile("stmxcsr %0; fnstcw %1; fnstsw %2"
+                 : "=m"(state.sse), "=m"(state.x87Modes), "=a"(state.x87Flags)
+                 :
+                 : "memory");
     return state;
   }
-  static void write(uint32_t state) {
+  static void writeSSE(uint32_t state) {
     asm volatile("ldmxcsr %0" : : "m"(state) : "memory");
   }
+  /// The flags can be written only as part of the unit's whole environment.
+  static void writeX87(uint16_t modes, uint16_t flags) {
+    uint32_t environment[7];
+    asm volatile("fnstenv %0" : "=m"(environment) : : "memory");
+    environment[0] = modes;
+    environment[1] = flags;
+    asm volatile("fldenv %0" : : "m"(environment) : "memory");
+  }
 
-  uint32_t saved = read();
+  State saved = read();
 #elif defined(__aarch64__)
   DefaultFloatEnvironment() {
     asm volatile("mrs %0, fpcr; mrs %1, fpsr"

@@ -26,6 +26,8 @@ inline constexpr std::string_view kStatusNames[] = {
     "dtype mismatch",
     "assertion failed",
     "device error",
+    "recursion too deep",
+    "interrupted",
 };
 
 inline std::string formatError(SubfloorStatus status, std::string_view detail) {
