@@ -16,6 +16,7 @@ add_subfloor_library(SubfloorCodegen
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
   Hardware.cpp
+  Host/BoolLoads.cpp
   Host/LowerHostToLLVM.cpp
   Host/RuntimeCalls.cpp
   KernelBody.cpp

@@ -1,6 +1,7 @@
 //===- LowerHostToLLVM.cpp - Host code in the LLVM dialect ----------------===//
 
 #include "../ScalarsToLLVM.h"
+#include "BoolLoads.h"
 #include "RuntimeCalls.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -153,6 +154,7 @@ struct LowerHostToLLVMPass
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return failure();
     removeCasts(module);
+    widenBoolLoads(module);
 
     for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()))
       if (function->hasAttr(exec::kSignatureAttr))
