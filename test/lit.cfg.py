@@ -14,6 +14,7 @@ config.test_exec_root = os.path.join(config.build_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["SUBFLOOR_VERIFY_EACH"] = "1"
 config.substitutions += [
     ("%python", config.python),
     ("%llvm_lib_dir", config.llvm_lib_dir),

@@ -105,9 +105,9 @@ Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
   auto source = parseSourceFile<ModuleOp>(sources, &mlirContext);
   if (!source)
     return failure();
-  // The parser has verified the input, and translation verifies the output.
+  // Each stage verifies its output. The tests also verify after each pass.
   PassManager pm(&mlirContext);
-  pm.enableVerifier(false);
+  pm.enableVerifier(std::getenv("SUBFLOOR_VERIFY_EACH") != nullptr);
   buildPipeline(pm, options);
   if (failed(pm.run(*source)))
     return failure();

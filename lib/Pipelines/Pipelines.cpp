@@ -19,6 +19,18 @@
 using namespace mlir;
 using namespace subfloor;
 
+/// Checks a whole program, gives it entries, and simplifies its control flow.
+static void addInputStage(OpPassManager &pm, bool useDevice,
+                          const std::string &symbolPrefix) {
+  pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
+  pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
+  pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createLiftControlFlowToSCFPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createVerifyPass());
+}
+
 /// Folds, and lowers to linalg on signless tensors.
 static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createLowerDynamicElementwisePass());
@@ -27,23 +39,17 @@ static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createStripSignednessPass());
   pm.addPass(createPrepareTensorOpsPass({/*selectsOnly=*/isExit}));
   pm.addPass(createMaterializeSplatsPass());
+  pm.addPass(createVerifyPass());
 }
 
-/// Takes a whole program to launches of fused kernels on buffers.
-static void addKernelStage(OpPassManager &pm, bool useDevice,
-                           const std::string &symbolPrefix) {
-  pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
-  pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
-  pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
-  pm.addPass(createSymbolDCEPass());
-  pm.addPass(createLiftControlFlowToSCFPass());
-  pm.addPass(createLowerAffinePass());
-  addLinalgStage(pm, /*isExit=*/false);
+/// Takes linalg on tensors to launches of fused kernels on buffers.
+static void addKernelStage(OpPassManager &pm, bool useDevice) {
   pm.addPass(createFusePass());
   pm.addPass(createCSEPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createPlaceBuffersPass({useDevice}));
   pm.addPass(createOutlineKernelsPass({useDevice}));
+  pm.addPass(createVerifyPass());
 }
 
 /// Leaves only what LLVM has instructions for, in kernels and host code alike.
@@ -56,6 +62,14 @@ static void addExpansionStage(OpPassManager &pm) {
   pm.addPass(createLowerAffinePass());
   pm.addPass(createExpandScalarOpsPass());
   pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createVerifyPass());
+}
+
+/// Leaves only the LLVM dialect.
+static void addLLVMStage(OpPassManager &pm, const std::string &triple,
+                         const std::string &cpu) {
+  pm.addPass(createLowerHostToLLVMPass({triple, cpu}));
+  pm.addPass(createVerifyPass());
 }
 
 void subfloor::buildToLinalgPipeline(OpPassManager &pm) {
@@ -63,23 +77,28 @@ void subfloor::buildToLinalgPipeline(OpPassManager &pm) {
   addLinalgStage(pm, /*isExit=*/true);
   pm.addPass(createExpandBroadcastsPass());
   pm.addPass(createExpandScalarOpsPass({/*locateMessages=*/true}));
+  pm.addPass(createVerifyPass());
 }
 
 void subfloor::buildToLLVMPipeline(OpPassManager &pm,
                                    const ToLLVMOptions &options) {
-  addKernelStage(pm, /*useDevice=*/false, options.symbolPrefix);
+  addInputStage(pm, /*useDevice=*/false, options.symbolPrefix);
+  addLinalgStage(pm, /*isExit=*/false);
+  addKernelStage(pm, /*useDevice=*/false);
   pm.addPass(createGenerateCPUKernelsPass({options.triple, options.cpu}));
   addExpansionStage(pm);
-  pm.addPass(createLowerHostToLLVMPass({options.triple, options.cpu}));
+  addLLVMStage(pm, options.triple, options.cpu);
 }
 
 void subfloor::buildToNVVMPipeline(OpPassManager &pm,
                                    const ToNVVMOptions &options) {
-  addKernelStage(pm, /*useDevice=*/true, options.symbolPrefix);
+  addInputStage(pm, /*useDevice=*/true, options.symbolPrefix);
+  addLinalgStage(pm, /*isExit=*/false);
+  addKernelStage(pm, /*useDevice=*/true);
   pm.addPass(createGenerateGPUKernelsPass());
   addExpansionStage(pm);
   pm.addPass(createCompileGPUKernelsPass({options.chip, options.format}));
-  pm.addPass(createLowerHostToLLVMPass({options.triple, options.cpu}));
+  addLLVMStage(pm, options.triple, options.cpu);
 }
 
 void subfloor::registerPassesAndPipelines() {

@@ -7,6 +7,7 @@ add_subfloor_library(SubfloorTransforms
   KernelEligibility.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
+  Verify.cpp
 
   DEPENDS SubfloorTransformsIncGen
   LINK SubfloorDialect SubfloorExec SubfloorRuntime

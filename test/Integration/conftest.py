@@ -36,6 +36,7 @@ def pytest_configure(config):
     # Tools that the caller has put on the path, such as a wheel's, come first.
     os.environ["PATH"] += f":{ROOT}/build/bin"
     os.environ["PATH"] = f"/usr/lib/llvm-22/bin:{os.environ['PATH']}"
+    os.environ["SUBFLOOR_VERIFY_EACH"] = "1"
     if {"cuda", "mock-cuda"} <= set(config.getoption("backend") or []):
         raise pytest.UsageError("a process can load only one CUDA driver")
     config.addinivalue_line("markers", "never_on(*backends): they cannot run it")

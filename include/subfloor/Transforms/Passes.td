@@ -23,6 +23,14 @@ def CheckInputPass : Subfloor_ModulePass<"subfloor-check-input"> {
   ];
 }
 
+def VerifyPass : Pass<"subfloor-verify"> {
+  let summary = "Run the verifier, even if the pass manager does not";
+  let description = [{
+    Each stage ends with this pass, so that a pass which leaves invalid IR causes
+    an error and not wrong code. That costs less than verifying after each pass.
+  }];
+}
+
 def CreateEntriesPass : Subfloor_ModulePass<"subfloor-create-entries"> {
   let summary = "Give each public function an entry that the runtime can call";
   let description = [{
