@@ -23,6 +23,7 @@ using namespace subfloor;
 static void addInputStage(OpPassManager &pm, bool useDevice,
                           const std::string &symbolPrefix) {
   pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
+  pm.addPass(createLowerComplexArithmeticPass());
   pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
   pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
   pm.addPass(createSymbolDCEPass());
@@ -34,10 +35,12 @@ static void addInputStage(OpPassManager &pm, bool useDevice,
 /// Folds, and lowers to linalg on signless tensors.
 static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createLowerDynamicElementwisePass());
-  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCanonicalizePass());
+  pm.addPass(createCheckExtentsPass());
   pm.addPass(createConvertSubfloorToLinalgPass());
   pm.addPass(createStripSignednessPass());
   pm.addPass(createPrepareTensorOpsPass({/*selectsOnly=*/isExit}));
+  pm.addPass(createDisambiguateSlicesPass());
   pm.addPass(createMaterializeSplatsPass());
   pm.addPass(createVerifyPass());
 }

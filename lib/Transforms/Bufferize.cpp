@@ -2,9 +2,9 @@
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -13,6 +13,7 @@
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Exec/Insertion.h"
 #include "subfloor/Transforms/Passes.h"
+#include "subfloor/Transforms/Upstream/Passes.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -125,13 +126,21 @@ static OpPassManager buildBufferization(ArrayRef<std::string> unanalyzed = {}) {
   OpPassManager pm(ModuleOp::getOperationName());
   pm.addPass(bufferization::createOneShotBufferizePass(options));
   pm.addPass(createCSEPass());
-  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCanonicalizePass());
   return pm;
 }
 
+/// These are the steps of upstream's deallocation pipeline, which cannot be
+/// given another canonicalizer.
 static OpPassManager buildDeallocation() {
   OpPassManager pm(ModuleOp::getOperationName());
-  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addPass(memref::createExpandReallocPass({/*emitDeallocs=*/false}));
+  pm.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+  pm.addPass(createCanonicalizePass());
+  pm.addPass(bufferization::createBufferDeallocationSimplificationPass());
+  pm.addPass(bufferization::createLowerDeallocationsPass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createCanonicalizePass());
   pm.addPass(createConvertBufferizationToMemRefPass());
   return pm;
 }

@@ -1,5 +1,6 @@
 add_subfloor_library(SubfloorTransforms
   Bufferize.cpp
+  CheckExtents.cpp
   CheckInput.cpp
   CreateEntries.cpp
   ExpandBroadcasts.cpp
@@ -10,9 +11,10 @@ add_subfloor_library(SubfloorTransforms
   Verify.cpp
 
   DEPENDS SubfloorTransformsIncGen
-  LINK SubfloorDialect SubfloorExec SubfloorRuntime
+  LINK SubfloorDialect SubfloorExec SubfloorRuntime SubfloorUpstream
   MLIR
-  MLIRBufferizationPipelines
   MLIRBufferizationToMemRef
+  MLIRBufferizationTransforms
   MLIRLinalgTransforms
+  MLIRMemRefTransforms
 )

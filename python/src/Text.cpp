@@ -9,6 +9,7 @@
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Import/Paddle.h"
 #include "subfloor/Pipelines/Pipelines.h"
+#include "subfloor/Transforms/Upstream/Passes.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <nanobind/stl/map.h>
@@ -31,6 +32,7 @@ static LogicalResult runPipeline(llvm::MemoryBufferRef source,
   llvm::call_once(once, [] {
     registerTransformsPasses();
     registerPassesAndPipelines();
+    replaceUpstreamCanonicalizer();
   });
   DialectRegistry registry;
   registerDialects(registry);

@@ -8,6 +8,7 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "subfloor/Pipelines/Pipelines.h"
 #include "subfloor/Support/Source.h"
+#include "subfloor/Transforms/Upstream/Passes.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"
@@ -22,6 +23,7 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerAllPasses();
+  subfloor::replaceUpstreamCanonicalizer();
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Subfloor optimizer\n", registry);
   auto config = MlirOptMainConfig::createFromCLOptions();

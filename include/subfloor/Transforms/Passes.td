@@ -46,6 +46,16 @@ def CreateEntriesPass : Subfloor_ModulePass<"subfloor-create-entries"> {
   ];
 }
 
+def CheckExtentsPass : Pass<"subfloor-check-extents"> {
+  let summary = "Check that the operands of each linalg op agree in extent";
+  let description = [{
+    A disagreement is a shape mismatch at the op's location (R6). The checks
+    stand before the op, so fusion keeps them. There is none where the types,
+    the origin of the extents or an earlier check show that they are equal.
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
+}
+
 def FusePass : Pass<"subfloor-fuse"> {
   let summary = "Fuse elementwise ops into kernels";
   let description = [{

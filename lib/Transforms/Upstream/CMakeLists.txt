@@ -1,11 +1,15 @@
 add_subfloor_library(SubfloorUpstream
-  LowerDynamicElementwise.cpp
+  Canonicalize.cpp
+  DisambiguateSlices.cpp
+  FaultyRewrites.cpp
+  LowerBeforeFolding.cpp
   PrepareBufferOps.cpp
   PrepareTensorOps.cpp
 
   DEPENDS SubfloorUpstreamIncGen
   LINK SubfloorDialect SubfloorExec
   MLIR
+  MLIRComplexToStandard
   MLIRLinalgTransforms
   MLIRMathTransforms
 )

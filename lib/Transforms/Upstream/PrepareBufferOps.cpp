@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "subfloor/Exec/Expr.h"
@@ -47,6 +48,30 @@ static LogicalResult expandShape(memref::ExpandShapeOp op,
   return success();
 }
 
+/// Upstream truncates the argument and the cases to 32 bits
+/// (llvm/llvm-project#111589), so switch on the position of the case instead.
+static LogicalResult renumberCases(scf::IndexSwitchOp op,
+                                   PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  auto constant = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(builder, number);
+  };
+  auto positions = llvm::to_vector(llvm::seq<int64_t>(op.getNumCases()));
+  Value chosen = constant(op.getNumCases());
+  for (auto [position, number] : llvm::zip_equal(positions, op.getCases())) {
+    Value matches = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                          op.getArg(), constant(number));
+    chosen =
+        arith::SelectOp::create(builder, matches, constant(position), chosen);
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getArgMutable().set(chosen);
+    op.setCases(positions);
+  });
+  return success();
+}
+
+/// Upstream lowers `math.isinf` and `math.isnormal` only for some targets.
 template <typename OpT>
 static LogicalResult expandClassTest(OpT op, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
@@ -98,6 +123,7 @@ struct PrepareBufferOpsPass
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add(expandShape);
+    patterns.add(renumberCases);
     patterns.add(expandClassTest<math::IsInfOp>);
     patterns.add(expandClassTest<math::IsNormalOp>);
     math::populateExpansionPatterns(patterns, {"clampf", "fpowi"});

@@ -15,6 +15,10 @@ namespace subfloor {
 #define GEN_PASS_REGISTRATION
 #include "subfloor/Transforms/Upstream/Passes.h.inc"
 
+/// Makes the name `canonicalize` run `subfloor-canonicalize` in this process,
+/// with the options of upstream's pass.
+void replaceUpstreamCanonicalizer();
+
 } // namespace subfloor
 
 #endif // SUBFLOOR_TRANSFORMS_UPSTREAM_PASSES_H

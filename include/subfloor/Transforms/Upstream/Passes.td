@@ -5,6 +5,35 @@
 
 include "mlir/Pass/PassBase.td"
 
+def CanonicalizePass : Pass<"subfloor-canonicalize"> {
+  let summary = "Canonicalize, without the rewrites that MLIR 22 gets wrong";
+  let description = [{
+    This is upstream's canonicalizer, except that it skips a folder or a pattern
+    on the ops that it would miscompile. `FaultyRewrites.cpp` lists them. In
+    `subfloor-opt` and `subfloor.optimize`, `canonicalize` does the same.
+  }];
+}
+
+def DisambiguateSlicesPass : Pass<"subfloor-disambiguate-slices"> {
+  let summary = "Make a slice that drops a dimension of size 1 drop them all";
+  let description = [{
+    A reshape accounts for the ones that it kept. Otherwise, upstream has to
+    guess which dimensions a `memref.subview` drops, and may take the strides
+    of the wrong ones.
+  }];
+}
+
+def LowerComplexArithmeticPass : Pass<"subfloor-lower-complex-arithmetic"> {
+  let summary = "Lower the complex ops that upstream folds inexactly";
+  let description = [{
+    This must come before folding, which turns `a - b + b` or `log(exp(a))`
+    into `a`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+  ];
+}
+
 def LowerDynamicElementwisePass : Pass<"subfloor-lower-dynamic-elementwise"> {
   let summary = "Lower elementwise ops on tensors of dynamic shape to linalg";
   let description = [{
@@ -33,7 +62,8 @@ def PrepareBufferOpsPass : Pass<"subfloor-prepare-buffer-ops"> {
   let summary = "Rewrite the upstream ops that have no sound lowering to LLVM";
   let description = [{
     These are `memref.expand_shape` and a few `math` ops. Arithmetic on 16-bit
-    floats is done in float32, and rounded after each op.
+    floats is done in float32, and rounded after each op. The cases of an
+    `scf.index_switch` are renumbered, as upstream compares only 32 bits.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -1,0 +1,193 @@
+//===- CheckExtents.cpp - The operands of a linalg op must agree (R6) -----===//
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Iterators.h"
+#include "subfloor/Dialect/Checks.h"
+#include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Support/Status.h"
+#include "subfloor/Transforms/Passes.h"
+
+namespace subfloor {
+#define GEN_PASS_DEF_CHECKEXTENTSPASS
+#include "subfloor/Transforms/Passes.h.inc"
+} // namespace subfloor
+
+using namespace mlir;
+using namespace subfloor;
+
+/// Where an extent comes from: a tensor and one of its dimensions, a value of
+/// type `index` and 0, or no value and a constant.
+using Extent = std::pair<Value, int64_t>;
+
+static Extent getConstant(int64_t extent) { return {Value(), extent}; }
+static bool isConstant(Extent extent) { return !extent.first; }
+
+static Value materialize(OpBuilder &builder, Location loc, Extent extent) {
+  auto [value, number] = extent;
+  if (!value)
+    return arith::ConstantIndexOp::create(builder, loc, number);
+  return value.getType().isIndex()
+             ? value
+             : linalg::createOrFoldDimOp(builder, loc, value, number);
+}
+
+namespace {
+
+/// Follows each `?` back to its origin, so that extents of one origin need no
+/// check. It must see definitions before uses, and looks at each op once.
+class ExtentChecker {
+public:
+  void visit(Operation *op);
+
+private:
+  Extent getExtent(Value shaped, int64_t dim) const;
+  Extent getExtent(OpFoldResult size) const;
+  void traceSizes(Value result, ValueRange dynamicSizes);
+  void traceBroadcast(OpResult result);
+  void traceCopy(Value result, Value source);
+  void check(linalg::LinalgOp op);
+  void checkEqual(Operation *op, Extent lhs, Extent rhs, const Twine &detail);
+
+  DenseMap<Extent, Extent> origins;
+  /// The block of the latest check of each pair.
+  DenseMap<std::pair<Extent, Extent>, Block *> checked;
+};
+
+} // namespace
+
+Extent ExtentChecker::getExtent(Value shaped, int64_t dim) const {
+  int64_t extent = cast<ShapedType>(shaped.getType()).getDimSize(dim);
+  Extent itself(shaped, dim);
+  return ShapedType::isStatic(extent) ? getConstant(extent)
+                                      : origins.lookup_or(itself, itself);
+}
+
+Extent ExtentChecker::getExtent(OpFoldResult size) const {
+  if (std::optional<int64_t> constant = getConstantIntValue(size))
+    return getConstant(*constant);
+  if (auto query = cast<Value>(size).getDefiningOp<tensor::DimOp>()) {
+    TensorType type = query.getSource().getType();
+    std::optional<int64_t> dim = query.getConstantIndex();
+    if (dim && type.hasRank() && *dim >= 0 && *dim < type.getRank())
+      return getExtent(query.getSource(), *dim);
+  }
+  return {cast<Value>(size), 0};
+}
+
+void ExtentChecker::traceSizes(Value result, ValueRange dynamicSizes) {
+  auto type = cast<ShapedType>(result.getType());
+  auto dims =
+      llvm::make_filter_range(llvm::seq(type.getRank()), [&](int64_t dim) {
+        return type.isDynamicDim(dim);
+      });
+  for (auto [dim, size] : llvm::zip(dims, dynamicSizes))
+    if (size.getType().isIndex())
+      origins[{result, dim}] = getExtent(size);
+}
+
+/// A broadcast has the extent of an operand if all others have 1 or the same.
+void ExtentChecker::traceBroadcast(OpResult result) {
+  int64_t rank = cast<ShapedType>(result.getType()).getRank();
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    llvm::SmallSetVector<Extent, 2> extents;
+    for (Value operand : result.getOwner()->getOperands())
+      if (auto type = dyn_cast<RankedTensorType>(operand.getType()))
+        if (int64_t own = dim + type.getRank() - rank; own >= 0)
+          extents.insert(getExtent(operand, own));
+    extents.remove(getConstant(1));
+    if (extents.size() == 1)
+      origins[{result, dim}] = extents.front();
+  }
+}
+
+void ExtentChecker::traceCopy(Value result, Value source) {
+  if (auto type = dyn_cast<RankedTensorType>(source.getType()))
+    for (int64_t dim = 0; dim < type.getRank(); ++dim)
+      origins[{result, dim}] = getExtent(source, dim);
+}
+
+void ExtentChecker::checkEqual(Operation *op, Extent lhs, Extent rhs,
+                               const Twine &detail) {
+  Block *&earlier = checked[{lhs, rhs}];
+  if (earlier && earlier->findAncestorOpInBlock(*op))
+    return;
+  earlier = op->getBlock();
+  checked[{rhs, lhs}] = op->getBlock();
+  OpBuilder builder(op);
+  Location loc = op->getLoc();
+  Value left = materialize(builder, loc, lhs);
+  Value right = materialize(builder, loc, rhs);
+  emitCheck(builder, loc,
+            builder.createOrFold<arith::CmpIOp>(loc, arith::CmpIPredicate::eq,
+                                                left, right),
+            SUBFLOOR_SHAPE_MISMATCH, detail);
+}
+
+void ExtentChecker::check(linalg::LinalgOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  SmallVector<std::optional<Extent>> ranges(op.getNumLoops());
+  for (auto [operand, map] : llvm::zip_equal(op->getOperands(), maps)) {
+    for (auto [dim, index] : llvm::enumerate(map.getResults())) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        continue;
+      Extent extent = getExtent(operand, dim);
+      std::optional<Extent> &range = ranges[loop.getPosition()];
+      if (range && *range != extent) {
+        std::string detail = "the operands' extents differ in dimension " +
+                             std::to_string(dim) +
+                             ", and this op does not broadcast";
+        checkEqual(op, *range, extent, detail);
+        // Left in place, the op would be invalid once its types are refined.
+        if (isConstant(*range) && isConstant(extent)) {
+          emitWarning(op.getLoc())
+              << "this op will fail when it runs: "
+              << formatError(SUBFLOOR_SHAPE_MISMATCH, detail);
+          if (op.hasPureTensorSemantics())
+            op->replaceAllUsesWith(op.getDpsInits());
+          return op.erase();
+        }
+      }
+      if (!range || isConstant(extent))
+        range = extent;
+    }
+  }
+  for (OpResult result : op->getResults())
+    for (auto [dim, index] :
+         llvm::enumerate(op.getIndexingMapMatchingResult(result).getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        origins[{result, dim}] = *ranges[loop.getPosition()];
+}
+
+void ExtentChecker::visit(Operation *op) {
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    return check(structured);
+  if (auto empty = dyn_cast<tensor::EmptyOp>(op))
+    return traceSizes(empty, empty.getDynamicSizes());
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+    return traceSizes(slice, slice.getSizes());
+  if (auto creation = dyn_cast<CreationOpInterface>(op))
+    return traceSizes(op->getResult(0), creation.getSizes());
+  if (auto cast = dyn_cast<tensor::CastOp>(op))
+    return traceCopy(cast, cast.getSource());
+  for (OpResult result : op->getResults()) {
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+      traceCopy(result, update.getTiedOpOperand(result)->get());
+    else if (isa_and_present<SubfloorDialect>(op->getDialect()))
+      traceBroadcast(result);
+  }
+}
+
+namespace {
+
+struct CheckExtentsPass
+    : subfloor::impl::CheckExtentsPassBase<CheckExtentsPass> {
+  void runOnOperation() override {
+    ExtentChecker checker;
+    getOperation()->walk<WalkOrder::PostOrder, ForwardDominanceIterator<>>(
+        [&](Operation *op) { checker.visit(op); });
+  }
+};
+
+} // namespace
