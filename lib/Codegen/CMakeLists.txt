@@ -19,6 +19,7 @@ add_subfloor_library(SubfloorCodegen
   Host/BoolLoads.cpp
   Host/LowerHostToLLVM.cpp
   Host/RuntimeCalls.cpp
+  Host/Safepoints.cpp
   KernelBody.cpp
   ScalarsToLLVM.cpp
   TargetMachine.cpp
@@ -26,6 +27,7 @@ add_subfloor_library(SubfloorCodegen
   DEPENDS SubfloorCodegenIncGen
   LINK SubfloorDialect SubfloorExec SubfloorRuntime
   MLIR
+  MLIRAnalysis
   MLIRArithToLLVM
   MLIRComplexToLLVM
   MLIRControlFlowToLLVM

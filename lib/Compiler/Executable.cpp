@@ -26,11 +26,13 @@ static Error linkRuntime(orc::LLJIT &jit) {
       &runtime::NAME, JITSymbolFlags::Exported)
   SUBFLOOR_LINK(subfloorRtAllocate);
   SUBFLOOR_LINK(subfloorRtCheck);
+  SUBFLOOR_LINK(subfloorRtEnter);
   SUBFLOOR_LINK(subfloorRtGetArgument);
   SUBFLOOR_LINK(subfloorRtInvoke);
   SUBFLOOR_LINK(subfloorRtLaunchOnDevice);
   SUBFLOOR_LINK(subfloorRtLaunchOnHost);
   SUBFLOOR_LINK(subfloorRtMapToHost);
+  SUBFLOOR_LINK(subfloorRtPoll);
   SUBFLOOR_LINK(subfloorRtRelease);
   SUBFLOOR_LINK(subfloorRtSetResult);
   SUBFLOOR_LINK(subfloorRtUnmap);
@@ -84,6 +86,9 @@ Expected<Executable> Executable::load(Program program) {
     }
     function.entry = address->toPtr<SubfloorEntry>();
   }
+  if (std::optional<orc::ExecutorAddr> hash =
+          expectedToOptional(jit.lookup(runtime::kImageHashSymbol)))
+    executable.imageHold = runtime::holdImage(*hash->toPtr<const uint64_t *>());
   return executable;
 }
 

@@ -3,18 +3,22 @@ find_package(Threads REQUIRED)
 
 add_subfloor_library(SubfloorRuntime
   Buffers.cpp
+  ControlGroup.cpp
   CPU/HostLaunch.cpp
   CPU/Threads.cpp
   CPU/Tiling.cpp
   CPU/Transposition.cpp
   CUDA/Cuda.cpp
   CUDA/DeviceLaunch.cpp
+  CUDA/Driver.cpp
+  CUDA/Modules.cpp
   EntryPoints.cpp
   Frame.cpp
   HostMemory.cpp
   LoopNest.cpp
   Memory.cpp
   Signature.cpp
+  StackGuard.cpp
 
   LINK Threads::Threads ${CMAKE_DL_LIBS}
 )

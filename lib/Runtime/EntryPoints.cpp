@@ -4,6 +4,7 @@
 #include "Frame.h"
 #include "Launch.h"
 #include "subfloor/Support/BFloat16.h"
+#include "subfloor/Support/FloatEnvironment.h"
 
 #include <algorithm>
 #include <cstdarg>
@@ -31,6 +32,7 @@ SubfloorTensor subfloorTensor(const void *data, SubfloorDType dtype,
 SubfloorStatus subfloorAllocate(SubfloorContext *context,
                                 SubfloorTensor *tensor) {
   return capture(*context, "", [&] {
+    checkMayOutliveCall(*context, tensor->place);
     tensor->data =
         Allocation(*context, checkDescriptor(*tensor), tensor->place).take();
     setRowMajorStrides(*tensor);
@@ -94,6 +96,7 @@ template <typename Launch>
 static void readAndLaunch(Frame &frame, va_list &list,
                           const KernelLayout &layout, const char *errors,
                           int64_t rank, bool isOnDevice, Launch launch) {
+  frame.beginKernel();
   Words shape;
   LoopNest nest(rank, readWords(list, rank, shape));
   alignas(kWideAlignment) int64_t values[kMaxOperands][2];
@@ -130,6 +133,7 @@ SubfloorStatus runtime::subfloorRtInvoke(SubfloorContext *context,
                                          const EncodedSignature *signature,
                                          const char *location,
                                          void (*body)(Frame *)) {
+  DefaultFloatEnvironment environment;
   context->error[0] = '\0';
   return Frame(*context, *signature, arguments, results).run(location, body);
 }
@@ -145,6 +149,14 @@ void runtime::subfloorRtCheck(Frame *frame, const char *location,
       text += " (argument shapes: " + frame->describeArgumentShapes() + ")";
     throw Failure{status, text};
   });
+}
+
+void runtime::subfloorRtEnter(Frame *frame, const char *location) {
+  frame->attempt(location, [&] { frame->beginFunction(); });
+}
+
+void runtime::subfloorRtPoll(Frame *frame, const char *location) {
+  frame->attempt(location, [&] { frame->poll(); });
 }
 
 const SubfloorTensor *runtime::subfloorRtGetArgument(Frame *frame,
@@ -220,21 +232,12 @@ void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
   for (const char *text = errors; *text; text = skipString(skipString(text)))
     ++compiled.numChecks;
   auto launch = [&](LoopNest &nest) {
-    // Operands that are on the host go over for the length of the launch.
-    Mirror mirrors[kMaxOperands];
-    for (unsigned i = 0; i < layout->numOperands; ++i) {
-      char *&data = nest.operands[i].data;
-      if (layout->kinds[i] == OperandKind::Value ||
-          frame->getPlace(data) == SUBFLOOR_GPU)
-        continue;
-      mirrors[i] = Mirror(context, nest.getSpan(i, layout->elementBytes[i]),
-                          SUBFLOOR_GPU);
-      data = mirrors[i].translate(data);
-    }
-    int32_t failure = launchOnDevice(context, *layout, nest, compiled);
-    for (unsigned i = layout->numInputs; i < layout->numOperands; ++i)
-      mirrors[i].writeBack(context);
-    return failure;
+    SubfloorPlace places[kMaxOperands];
+    for (unsigned i = 0; i < layout->numOperands; ++i)
+      places[i] = layout->kinds[i] == OperandKind::Value
+                      ? SUBFLOOR_CPU
+                      : frame->getPlace(nest.operands[i].data);
+    return launchOnDevice(context, *layout, nest, places, compiled);
   };
   va_list list;
   va_start(list, rank);

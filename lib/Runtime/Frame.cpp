@@ -3,8 +3,10 @@
 #include "Frame.h"
 
 #include "CUDA/Cuda.h"
+#include "subfloor/Support/FloatEnvironment.h"
 
 #include <algorithm>
+#include <atomic>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
@@ -16,6 +18,34 @@ SubfloorStatus Frame::run(const char *location, void (*body)(Frame *)) {
     attempt(location, [&] { commit(); });
   }
   return status;
+}
+
+//===----------------------------------------------------------------------===//
+// Ending a call early
+//===----------------------------------------------------------------------===//
+
+static std::atomic<SubfloorInterruptCheck> interruptCheck;
+
+void subfloorSetInterruptCheck(SubfloorInterruptCheck check) {
+  interruptCheck = check;
+}
+
+void Frame::poll() const {
+  SubfloorInterruptCheck check = interruptCheck;
+  if (!check)
+    return;
+  // The check may run a signal handler, which must not change our modes.
+  DefaultFloatEnvironment environment;
+  if (check(&context))
+    fail(SUBFLOOR_INTERRUPTED, "the call was asked to stop");
+}
+
+void Frame::beginFunction() {
+  constexpr uint64_t kCallsPerPoll = 64;
+  if (!stack.hasRoom())
+    fail(SUBFLOOR_RECURSION_TOO_DEEP, "the stack of this thread is used up");
+  if (++numFunctionCalls % kCallsPerPoll == 0)
+    poll();
 }
 
 //===----------------------------------------------------------------------===//
@@ -97,6 +127,9 @@ SubfloorPlace Frame::getPlace(const void *data) const {
       (std::any_of(arguments, arguments + signature.numArguments, isOnDevice) ||
        std::any_of(results, results + signature.numResults, isOnDevice)))
     return SUBFLOOR_GPU;
+  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block)
+    if (block->memory.getData() == data)
+      return block->memory.getPlace();
   return Cuda(context).getPlace(data);
 }
 
@@ -232,6 +265,8 @@ void Frame::setResult(int64_t index, SubfloorTensor &value) {
     if (!overlapsArgument(buffer))
       return copyTensor(context, value, buffer);
     wanted = value.place;
+  } else {
+    checkMayOutliveCall(context, wanted);
   }
 
   Block *block = findBlock(value.data);

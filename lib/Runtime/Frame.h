@@ -5,6 +5,7 @@
 
 #include "Buffers.h"
 #include "Failure.h"
+#include "StackGuard.h"
 
 #include <csetjmp>
 #include <forward_list>
@@ -30,6 +31,16 @@ public:
     if (status != SUBFLOOR_OK)
       _longjmp(landing, 1);
   }
+
+  /// Fails if the interrupt check says so.
+  void poll() const;
+  /// Polls, except before the first kernel, which is all that a short call has.
+  void beginKernel() {
+    if (std::exchange(hasRunKernel, true))
+      poll();
+  }
+  /// Fails if the stack is nearly used up, and polls now and then.
+  void beginFunction();
 
   const SubfloorContext &getContext() const { return context; }
   const SubfloorTensor &getArgument(int64_t index);
@@ -94,6 +105,10 @@ private:
   std::forward_list<SubfloorTensor> alignedArguments;
   std::vector<PendingResult> pendingResults;
   bool isRedirected = false;
+
+  StackGuard stack;
+  uint64_t numFunctionCalls = 0;
+  bool hasRunKernel = false;
 
   SubfloorStatus status = SUBFLOOR_OK;
   std::jmp_buf landing;

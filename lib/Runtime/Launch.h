@@ -26,10 +26,11 @@ struct DeviceKernel {
   size_t numChecks;
 };
 
-/// Every operand but the values must be on the device. Uses up `nest`.
+/// `places` says where each operand is. Those on the host go over for the
+/// length of the launch.
 int32_t launchOnDevice(const SubfloorContext &context,
-                       const KernelLayout &layout, LoopNest &nest,
-                       const DeviceKernel &kernel);
+                       const KernelLayout &layout, LoopNest nest,
+                       const SubfloorPlace *places, const DeviceKernel &kernel);
 
 } // namespace subfloor::runtime
 

@@ -2,13 +2,14 @@
 
 #include "Memory.h"
 
+#include "Buffers.h"
 #include "CUDA/Cuda.h"
 #include "Failure.h"
 #include "subfloor/Runtime/HostMemory.h"
+#include "subfloor/Runtime/Machine.h"
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 #include <sys/sysinfo.h>
 
 using namespace subfloor;
@@ -37,17 +38,27 @@ static uint64_t findMachineLimit() {
       sysinfo(&machine) == 0
           ? uint64_t{machine.totalram + machine.totalswap} * machine.mem_unit
           : UINT64_MAX;
-  for (const char *path : {"/sys/fs/cgroup/memory.max",
-                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (uint64_t bytes; std::ifstream(path) >> bytes)
-      limit = std::min(limit, bytes);
-  }
-  return limit;
+  return std::min(limit, readControlGroupLimits().memoryBytes);
 }
 
 uint64_t runtime::getMemoryLimit(const SubfloorContext &context) {
   static const uint64_t machineLimit = findMachineLimit();
   return context.memoryLimit ? context.memoryLimit : machineLimit;
+}
+
+static void checkLimit(const SubfloorContext &context, int64_t bytes,
+                       SubfloorPlace place, uint64_t alreadyHeld) {
+  if (place != SUBFLOOR_GPU && bytes + alreadyHeld > getMemoryLimit(context))
+    fail(SUBFLOOR_OUT_OF_MEMORY, "cannot allocate " + std::to_string(bytes) +
+                                     " bytes within " +
+                                     std::to_string(getMemoryLimit(context)));
+}
+
+SubfloorStatus runtime::checkAllocation(SubfloorContext &context,
+                                        const SubfloorTensor &tensor) {
+  return capture(context, "", [&] {
+    checkLimit(context, checkDescriptor(tensor), tensor.place, 0);
+  });
 }
 
 void runtime::releaseMemory(const SubfloorContext &context, void *data,
@@ -61,6 +72,14 @@ void runtime::releaseMemory(const SubfloorContext &context, void *data,
   // This fails only if the device is lost, and its memory with it.
   SubfloorContext unread;
   capture(unread, "", [&] { Cuda(context).release(data, place); });
+}
+
+void runtime::checkMayOutliveCall(const SubfloorContext &context,
+                                  SubfloorPlace place) {
+  // The memory would be the graph's, which allocates it anew at each replay.
+  if (place == SUBFLOOR_GPU && !context.allocator)
+    Cuda(context).refuseCapture(
+        "allocates its result; give it a buffer for the result");
 }
 
 void runtime::fillWithZeros(const SubfloorContext &context, void *data,
@@ -80,10 +99,7 @@ Allocation::Allocation(const SubfloorContext &context, int64_t bytes,
   // Never null, even with no elements, and never the address of another.
   size_t size = std::max<int64_t>(bytes, 1);
   void *memory = nullptr;
-  if (place != SUBFLOOR_GPU && size + alreadyHeld > getMemoryLimit(context))
-    fail(SUBFLOOR_OUT_OF_MEMORY, "cannot allocate " + std::to_string(bytes) +
-                                     " bytes within " +
-                                     std::to_string(getMemoryLimit(context)));
+  checkLimit(context, bytes, place, alreadyHeld);
   if (context.allocator)
     memory = context.allocator->allocate(context.allocator->state, size, place);
   else if (place == SUBFLOOR_CPU)

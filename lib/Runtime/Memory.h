@@ -18,6 +18,9 @@ uint64_t getMemoryLimit(const SubfloorContext &context);
 void releaseMemory(const SubfloorContext &context, void *data,
                    SubfloorPlace place) noexcept;
 
+/// Fails if new memory in `place` cannot be handed over to the caller.
+void checkMayOutliveCall(const SubfloorContext &context, SubfloorPlace place);
+
 /// Owns memory from a context's allocator.
 class Allocation {
 public:

@@ -1,4 +1,4 @@
-# Tests find it as libcuda.so.1 by way of LD_LIBRARY_PATH.
+# Tests find it as libcuda.so.1 by way of LD_LIBRARY_PATH, or by loading it.
 add_library(SubfloorMockDriver SHARED HostModule.cpp MockDriver.cpp)
 target_link_libraries(SubfloorMockDriver PRIVATE LLVM)
 set_target_properties(SubfloorMockDriver PROPERTIES

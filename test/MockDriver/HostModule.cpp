@@ -91,16 +91,22 @@ static float truncateToBFloat16(float value) {
   return bit_cast<float>(uint32_t{subfloor::roundToBFloat16(value)});
 }
 
-Expected<std::unique_ptr<orc::LLJIT>> compileForHost(const char *bitcode) {
+Expected<HostModule> compileForHost(const char *bitcode) {
   if (!StringRef(bitcode).starts_with("BC"))
     return createStringError("the mock driver runs only kernels in bitcode");
   auto context = std::make_unique<LLVMContext>();
   auto module = parseBitcodeFile({measure(bitcode), "kernels"}, *context);
   if (!module)
     return module.takeError();
-  for (Function &function : make_early_inc_range(**module))
-    if (function.getCallingConv() == CallingConv::PTX_Kernel)
-      wrapKernel(function);
+  HostModule compiled;
+  for (Function &function : make_early_inc_range(**module)) {
+    if (function.getCallingConv() != CallingConv::PTX_Kernel)
+      continue;
+    for (Argument &parameter : function.args())
+      compiled.parameterBytes[function.getName()].push_back(
+          (*module)->getDataLayout().getTypeStoreSize(parameter.getType()));
+    wrapKernel(function);
+  }
   for (Function &function : **module)
     if (function.getName().starts_with("llvm.nvvm.") && !function.use_empty())
       return createStringError("the mock driver cannot run " +
@@ -122,5 +128,6 @@ Expected<std::unique_ptr<orc::LLJIT>> compileForHost(const char *bitcode) {
   if (Error error =
           (*jit)->addIRModule({std::move(*module), std::move(context)}))
     return error;
-  return jit;
+  compiled.jit = std::move(*jit);
+  return compiled;
 }

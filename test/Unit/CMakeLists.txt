@@ -16,5 +16,5 @@ set(program ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/program.mlir)
 add_custom_command(OUTPUT program.o
   COMMAND subfloor-compile ${program} --emit=obj -o program.o
   DEPENDS subfloor-compile ${program})
-add_subfloor_unit_test(RuntimeTest RuntimeTest.cpp program.o
+add_subfloor_unit_test(RuntimeTest RuntimeTest.cpp RuntimeLimitsTest.cpp program.o
   LINK SubfloorRuntime)

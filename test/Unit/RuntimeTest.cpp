@@ -8,12 +8,15 @@
 #include <cstdlib>
 #include <cstring>
 #include <malloc.h>
+#include <pthread.h>
 #include <thread>
 #include <vector>
 
 /// Compiled from Inputs/program.mlir.
 extern "C" SubfloorStatus
 subfloor_main(SubfloorContext *, const SubfloorTensor *, SubfloorTensor *);
+extern "C" SubfloorStatus
+subfloor_recurse(SubfloorContext *, const SubfloorTensor *, SubfloorTensor *);
 
 using Vector = std::vector<int32_t>;
 
@@ -118,6 +121,55 @@ TEST(Runtime, AnAllocationPastTheCapIsAnError) {
       << context.error;
   context.memoryLimit = 0;
   EXPECT_EQ(call(context, 3, {7}, int64_t{1} << 45), SUBFLOOR_OUT_OF_MEMORY);
+}
+
+TEST(Runtime, AnInterruptLeaksNothing) {
+  static int pollsLeft;
+  subfloorSetInterruptCheck(
+      [](const SubfloorContext *) -> int { return pollsLeft-- == 0; });
+  SubfloorStatus status = SUBFLOOR_INTERRUPTED;
+  int polls = 0;
+  for (; status == SUBFLOOR_INTERRUPTED && polls < 100; ++polls) {
+    CountingAllocator allocator(100);
+    SubfloorContext context = {};
+    context.allocator = &allocator;
+    pollsLeft = polls;
+    status = call(context, 100, {7});
+    EXPECT_EQ(allocator.live, 0);
+  }
+  subfloorSetInterruptCheck(nullptr);
+  EXPECT_EQ(status, SUBFLOOR_OK);
+  EXPECT_GT(polls, 1);
+}
+
+static void *recurseWithoutEnd(void *) {
+  CountingAllocator allocator(INT32_MAX);
+  SubfloorContext context = {};
+  context.allocator = &allocator;
+  Vector ones(100, 1);
+  int64_t depth = INT64_MAX;
+  SubfloorTensor arguments[] = {
+      describe(ones), describe(ones),
+      subfloorTensor(&depth, SUBFLOOR_INT64, 0, nullptr)};
+  SubfloorTensor result = {};
+  EXPECT_EQ(subfloor_recurse(&context, arguments, &result),
+            SUBFLOOR_RECURSION_TOO_DEEP);
+  EXPECT_EQ(allocator.live, 0);
+  return nullptr;
+}
+
+TEST(Runtime, DeepRecursionIsAnErrorOnAnyStack) {
+  recurseWithoutEnd(nullptr);
+  for (size_t kibibytes : {128, 160, 1024}) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    ASSERT_EQ(pthread_attr_setstacksize(&attributes, kibibytes << 10), 0);
+    pthread_t thread;
+    ASSERT_EQ(pthread_create(&thread, &attributes, recurseWithoutEnd, nullptr),
+              0);
+    pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
+  }
 }
 
 static void callOnAllThreads() {

@@ -38,6 +38,8 @@ private:
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   std::vector<Function> functions;
+  /// Keeps the program's GPU kernels loaded.
+  std::shared_ptr<void> imageHold;
 };
 
 } // namespace subfloor

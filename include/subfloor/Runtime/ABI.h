@@ -14,6 +14,8 @@
 
 #include "subfloor/Support/Signature.h"
 
+#include <memory>
+
 namespace subfloor::runtime {
 
 class Frame;
@@ -34,7 +36,7 @@ inline constexpr int kOldestArchitecture = 75;
 enum class OperandKind : uint8_t {
   /// One element, passed to the launch as two words.
   Value,
-  /// One element in memory.
+  /// One element in memory. A GPU kernel also takes it by value.
   Scalar,
   /// An element for each point of the loops.
   Array,
@@ -89,8 +91,15 @@ std::vector<int64_t> encodeSignature(const FunctionSignature &signature,
 /// Recovers the arguments and results.
 FunctionSignature decodeSignature(const int64_t *words);
 
-/// The compute capability of the first CUDA device, such as 90, or 0.
-int getDeviceArchitecture();
+/// The compute capability, such as 90, of each CUDA device that is new enough.
+std::vector<int> getDeviceArchitectures();
+
+/// A program with GPU kernels has the hash of their image under this symbol.
+inline constexpr char kImageHashSymbol[] = "__subfloor_image_hash";
+
+/// Once the last hold on an image is gone, its modules may be unloaded. Those
+/// of an image that was never held stay loaded.
+std::shared_ptr<void> holdImage(uint64_t imageHash);
 
 extern "C" {
 
@@ -104,6 +113,13 @@ SubfloorStatus subfloorRtInvoke(SubfloorContext *context,
 /// Fails with `message` unless `condition` is set.
 void subfloorRtCheck(Frame *frame, const char *location, int64_t condition,
                      const char *message);
+
+/// Starts each function that the program calls. Fails if the stack is nearly
+/// used up.
+void subfloorRtEnter(Frame *frame, const char *location);
+
+/// Fails if the call has been interrupted.
+void subfloorRtPoll(Frame *frame, const char *location);
 
 /// Argument `index`, with its data aligned.
 const SubfloorTensor *subfloorRtGetArgument(Frame *frame, const char *location,

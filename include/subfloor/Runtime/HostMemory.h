@@ -3,7 +3,7 @@
 #ifndef SUBFLOOR_RUNTIME_HOSTMEMORY_H
 #define SUBFLOOR_RUNTIME_HOSTMEMORY_H
 
-#include <cstddef>
+#include "subfloor-c/Runtime.h"
 
 namespace subfloor::runtime {
 
@@ -18,6 +18,11 @@ void *allocateOnHost(size_t bytes, bool isZeroed);
 /// These take what `allocateOnHost` gave.
 void releaseOnHost(void *data);
 size_t getCapacity(const void *data);
+
+/// Fails as `subfloorAllocate` would for a bad shape or past the memory limit.
+/// It is for callers that get the memory elsewhere.
+SubfloorStatus checkAllocation(SubfloorContext &context,
+                               const SubfloorTensor &tensor);
 
 } // namespace subfloor::runtime
 

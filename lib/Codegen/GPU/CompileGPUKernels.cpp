@@ -31,9 +31,13 @@ static bool isKnownChip(StringRef chip) {
   return !llvm::errorToBool(createTargetMachine(kTriple, chip).takeError());
 }
 
-/// The newest chip that LLVM knows and whose PTX the device present can run.
-static std::string getDefaultChip() {
-  for (int number = runtime::getDeviceArchitecture();
+/// The newest chip that LLVM knows and whose PTX every device present can run.
+/// A cubin runs on one family of chips only, so it is for the first device.
+static std::string getDefaultChip(bool isCubin) {
+  std::vector<int> present = runtime::getDeviceArchitectures();
+  if (!isCubin)
+    llvm::sort(present);
+  for (int number = present.empty() ? 0 : present.front();
        number >= kOldestArchitecture; --number)
     if (std::string chip = "sm_" + std::to_string(number); isKnownChip(chip))
       return chip;
@@ -93,7 +97,8 @@ struct CompileGPUKernelsPass
 
   LogicalResult run() {
     Location loc = getOperation().getLoc();
-    std::string target = chip.empty() ? getDefaultChip() : chip;
+    std::string target =
+        chip.empty() ? getDefaultChip(format == "cubin") : chip;
     StringRef digits = target;
     int architecture = 0;
     if (!digits.consume_front("sm_") ||

@@ -49,6 +49,8 @@ private:
   struct Operand {
     Value base;
     SmallVector<Value> strides;
+    /// The value of a `Scalar` whose address is null.
+    Value immediate;
   };
   struct Loop {
     Expr size, multiplier, shift;
@@ -86,6 +88,8 @@ void KernelBuilder::addParameters() {
     Operand &operand = operands.emplace_back();
     operand.base = addParameter(
         kind == OperandKind::Value ? getStorageType(type, 1) : pointerType);
+    if (kind == OperandKind::Scalar)
+      operand.immediate = addParameter(getStorageType(type, 1));
     for (unsigned dim = 0; dim < rank && kind >= OperandKind::Array; ++dim)
       operand.strides.push_back(addParameter(builder.getI64Type()));
   }
@@ -133,6 +137,13 @@ Value KernelBuilder::load(unsigned input, const Position &position) {
                                 getStorageType(type, allLanes ? lanes : 1),
                                 address, getAlignment(type, allLanes));
   };
+  if (Value immediate = operands[input].immediate) {
+    Expr bits(builder, LLVM::PtrToIntOp::create(builder, builder.getI64Type(),
+                                                operands[input].base));
+    Value stored = (bits == 0).branch([&] { return immediate; },
+                                      [&] { return read(false); });
+    return scalarFromStorage(builder, stored, type);
+  }
   auto readOne = [&] { return scalarFromStorage(builder, read(false), type); };
   if (!source.varies(input, variant == Variant::Uniform))
     return readOne();

@@ -3,6 +3,7 @@
 #include "../ScalarsToLLVM.h"
 #include "BoolLoads.h"
 #include "RuntimeCalls.h"
+#include "Safepoints.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
@@ -140,6 +141,7 @@ struct LowerHostToLLVMPass
     MLIRContext *context = &getContext();
     LLVMTypeConverter converter(context);
     RuntimeSymbols runtime(module);
+    insertSafepoints(module, runtime);
     SymbolTableCollection symbolTables;
     RewritePatternSet patterns(context);
     populateRuntimeCallPatterns(converter, runtime, takeImage(module),

@@ -33,6 +33,16 @@ Value RuntimeSymbols::getBytes(ImplicitLocOpBuilder &builder, StringRef bytes) {
   return LLVM::AddressOfOp::create(builder, global);
 }
 
+void RuntimeSymbols::defineImageHash(uint64_t hash) {
+  auto top = OpBuilder::atBlockBegin(module.getBody());
+  // It is weak because several objects may be linked into one program.
+  auto global = LLVM::GlobalOp::create(
+      top, module.getLoc(), top.getI64Type(), /*isConstant=*/true,
+      LLVM::Linkage::Weak, runtime::kImageHashSymbol,
+      top.getI64IntegerAttr(static_cast<int64_t>(hash)));
+  global.setVisibility_(LLVM::Visibility::Hidden);
+}
+
 Value RuntimeSymbols::call(ImplicitLocOpBuilder &builder, StringRef name,
                            Type resultType, ValueRange fixed,
                            std::optional<ValueRange> variable) {
@@ -109,9 +119,9 @@ struct RuntimeLowering : ConvertOpToLLVMPattern<OpT> {
 
   /// Takes precedence over upstream's lowering, which calls libc.
   RuntimeLowering(const LLVMTypeConverter &converter, RuntimeSymbols &symbols,
-                  StringRef image)
+                  StringRef image, uint64_t imageHash)
       : ConvertOpToLLVMPattern<OpT>(converter, /*benefit=*/2), symbols(symbols),
-        image(image), imageHash(llvm::xxh3_64bits(image)) {}
+        image(image), imageHash(imageHash) {}
 
   /// Returns the op's result, if it has one.
   Value lower(OpT op, OpAdaptor adaptor, CallBuilder &builder,
@@ -339,10 +349,13 @@ void subfloor::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
                                            RuntimeSymbols &symbols,
                                            StringRef image,
                                            RewritePatternSet &patterns) {
+  uint64_t imageHash = llvm::xxh3_64bits(image);
+  if (!image.empty())
+    symbols.defineImageHash(imageHash);
   patterns.add<RuntimeLowering<cf::AssertOp>, RuntimeLowering<memref::AllocOp>,
                RuntimeLowering<memref::DeallocOp>,
                RuntimeLowering<exec::ArgumentOp>,
                RuntimeLowering<exec::ResultOp>, RuntimeLowering<exec::MapOp>,
                RuntimeLowering<exec::UnmapOp>, RuntimeLowering<exec::LaunchOp>>(
-      converter, symbols, image);
+      converter, symbols, image, imageHash);
 }

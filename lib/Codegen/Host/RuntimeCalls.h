@@ -19,6 +19,9 @@ public:
   mlir::Value getBytes(mlir::ImplicitLocOpBuilder &builder,
                        llvm::StringRef bytes);
 
+  /// Lets whoever loads the program find out which GPU kernels it has.
+  void defineImageHash(uint64_t hash);
+
   /// Calls a function whose signature follows from the arguments. A null
   /// `resultType` stands for void.
   mlir::Value call(mlir::ImplicitLocOpBuilder &builder, llvm::StringRef name,

@@ -17,8 +17,9 @@ template <typename Run>
 static int32_t runInChunks(const SubfloorContext &context, int64_t traffic,
                            int64_t count, int64_t grain, int64_t scratchBytes,
                            Run run) {
-  int64_t numThreads =
-      std::clamp<int64_t>(traffic / kBytesPerThread, 1, getNumThreads(context));
+  int64_t numThreads = std::max<int64_t>(traffic / kBytesPerThread, 1);
+  if (numThreads > 1)
+    numThreads = std::min<int64_t>(numThreads, getNumThreads(context));
   std::unique_ptr<char[]> scratch(
       scratchBytes ? new char[numThreads * scratchBytes] : nullptr);
   if (numThreads == 1)

@@ -9,7 +9,7 @@
 
 namespace subfloor::runtime {
 
-/// How many threads a call with this context may use.
+/// How many threads a call with this context may use. It asks the system.
 unsigned getNumThreads(const SubfloorContext &context);
 
 /// Calls `work(thread, chunk)` for each chunk, on the calling thread and up to

@@ -1,166 +1,51 @@
-//===- Cuda.cpp - The CUDA driver, loaded on first use --------------------===//
-//
-// The few parts of the driver API that we use are declared here, so that
-// building needs no CUDA Toolkit.
-//
-//===----------------------------------------------------------------------===//
+//===- Cuda.cpp - Work on one device and stream ---------------------------===//
 
 #include "Cuda.h"
 
 #include "../Failure.h"
+#include "Modules.h"
 #include "subfloor/Runtime/ABI.h"
 
 #include <cstring>
-#include <dlfcn.h>
 #include <exception>
-#include <mutex>
 
 using namespace subfloor::runtime;
 
-namespace {
-
-using Handle = void *;
-
-constexpr int kErrorOutOfMemory = 2, kErrorNoDevice = 100,
-              kErrorNoBinaryForGPU = 209, kErrorUnsupportedPTXVersion = 222;
-constexpr int kAttributeMajor = 75, kAttributeMinor = 76;
 constexpr int kPointerMemoryType = 2, kMemoryTypeHost = 1;
 constexpr int kPoolReleaseThreshold = 4;
+constexpr int kCaptureModeRelaxed = 2;
 constexpr unsigned kMapOnDevice = 2;
-/// Stream-ordered allocation came with CUDA 11.2.
-constexpr int kOldestDriver = 11020;
 
 /// How much freed memory the pool keeps from the process's other libraries.
 constexpr uint64_t kPoolReserveBytes = uint64_t{2} << 30;
-
-/// `CUmemPoolProps`, for memory on one device.
-struct PoolProperties {
-  int allocationType = 1, handleTypes = 0, locationType = 1, device = 0;
-  void *reserved[9] = {};
-};
-
-// X(name, suffix of the symbol, parameters)
-#define SUBFLOOR_DRIVER_FUNCTIONS(X)                                           \
-  X(cuCtxPopCurrent, "_v2", Handle *)                                          \
-  X(cuCtxPushCurrent, "_v2", Handle)                                           \
-  X(cuDeviceGet, "", int *, int)                                               \
-  X(cuDeviceGetAttribute, "", int *, int, int)                                 \
-  X(cuDevicePrimaryCtxRetain, "", Handle *, int)                               \
-  X(cuDriverGetVersion, "", int *)                                             \
-  X(cuGetErrorString, "", int, const char **)                                  \
-  X(cuInit, "", unsigned)                                                      \
-  X(cuLaunchKernel, "", Handle, unsigned, unsigned, unsigned, unsigned,        \
-    unsigned, unsigned, unsigned, Handle, void **, void **)                    \
-  X(cuMemAllocFromPoolAsync, "", void **, size_t, Handle, Handle)              \
-  X(cuMemAllocHost, "_v2", void **, size_t)                                    \
-  X(cuMemFreeAsync, "", void *, Handle)                                        \
-  X(cuMemFreeHost, "", void *)                                                 \
-  X(cuMemHostAlloc, "", void **, size_t, unsigned)                             \
-  X(cuMemPoolCreate, "", Handle *, const PoolProperties *)                     \
-  X(cuMemPoolSetAttribute, "", Handle, int, const void *)                      \
-  X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
-  X(cuMemsetD8Async, "", void *, unsigned char, size_t, Handle)                \
-  X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
-  X(cuModuleLoadData, "", Handle *, const void *)                              \
-  X(cuPointerGetAttributes, "", unsigned, const int *, void **, const void *)  \
-  X(cuStreamSynchronize, "", Handle)
-
-struct Driver {
-#define SUBFLOOR_DECLARE(NAME, SUFFIX, ...) int (*NAME)(__VA_ARGS__);
-  SUBFLOOR_DRIVER_FUNCTIONS(SUBFLOOR_DECLARE)
-#undef SUBFLOOR_DECLARE
-
-  Driver();
-  void check(int result, const char *action) const;
-  int getArchitecture(int device) const;
-};
-
-} // namespace
-
-[[noreturn]] static void failAsTooOld() {
-  fail(SUBFLOOR_DEVICE_ERROR,
-       "the NVIDIA driver is too old for this program; update it");
-}
-
-Driver::Driver() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!library)
-    fail(SUBFLOOR_DEVICE_ERROR,
-         "no GPU: the NVIDIA driver (libcuda.so.1) is not installed");
-#define SUBFLOOR_LOAD(NAME, SUFFIX, ...)                                       \
-  (NAME) = reinterpret_cast<decltype(NAME)>(dlsym(library, #NAME SUFFIX));     \
-  if (!(NAME))                                                                 \
-    failAsTooOld();
-  SUBFLOOR_DRIVER_FUNCTIONS(SUBFLOOR_LOAD)
-#undef SUBFLOOR_LOAD
-  check(cuInit(0), "starting the driver");
-  int version = 0;
-  check(cuDriverGetVersion(&version), "starting the driver");
-  if (version < kOldestDriver)
-    failAsTooOld();
-}
-
-void Driver::check(int result, const char *action) const {
-  if (result == 0)
-    return;
-  if (result == kErrorNoDevice)
-    fail(SUBFLOOR_DEVICE_ERROR, "no GPU: the NVIDIA driver finds no device");
-  if (result == kErrorUnsupportedPTXVersion)
-    failAsTooOld();
-  if (result == kErrorNoBinaryForGPU)
-    fail(SUBFLOOR_DEVICE_ERROR,
-         "the program was compiled for another GPU; choose this one's chip");
-  const char *reason = nullptr;
-  cuGetErrorString(result, &reason);
-  fail(result == kErrorOutOfMemory ? SUBFLOOR_OUT_OF_MEMORY
-                                   : SUBFLOOR_DEVICE_ERROR,
-       std::string(action) + ": " + (reason ? reason : "unknown error"));
-}
-
-int Driver::getArchitecture(int device) const {
-  int major = 0, minor = 0;
-  check(cuDeviceGetAttribute(&major, kAttributeMajor, device),
-        "asking the GPU");
-  check(cuDeviceGetAttribute(&minor, kAttributeMinor, device),
-        "asking the GPU");
-  return 10 * major + minor;
-}
-
-static const Driver &getDriver() {
-  static const Driver driver;
-  return driver;
-}
-
-int subfloor::runtime::getDeviceArchitecture() {
-  try {
-    int device = 0;
-    getDriver().check(getDriver().cuDeviceGet(&device, 0), "opening the GPU");
-    return getDriver().getArchitecture(device);
-  } catch (const Failure &) {
-    return 0;
-  }
-}
 
 /// What stays with a device for the life of the process.
 struct subfloor::runtime::CudaDevice {
   explicit CudaDevice(int ordinal);
 
-  const Driver &driver = getDriver();
+  const Driver &driver = Driver::get();
+  /// A device may have no pool.
   Handle context = nullptr, pool = nullptr;
+  Modules modules;
+
+  /// Guards what follows.
   std::mutex mutex;
-  /// By the hash of the image.
-  std::map<uint64_t, Handle> modules;
   std::multimap<size_t, char *> idleFlags;
+  /// The sizes of the live allocations that belong to a graph under capture.
+  std::map<const void *, size_t> graphMemory;
+  /// What was released while its stream was being captured, by that stream.
+  std::multimap<Handle, std::pair<void *, SubfloorPlace>> postponed;
 };
 
 CudaDevice::CudaDevice(int ordinal) {
   PoolProperties properties;
-  driver.check(driver.cuDeviceGet(&properties.device, ordinal),
-               "opening the GPU");
+  properties.device = driver.getDevice(ordinal);
   if (driver.getArchitecture(properties.device) < kOldestArchitecture)
     fail(SUBFLOOR_DEVICE_ERROR, "the GPU is older than sm_75");
   driver.check(driver.cuDevicePrimaryCtxRetain(&context, properties.device),
                "opening the GPU");
+  if (!driver.hasMemoryPools(properties.device))
+    return;
   driver.check(driver.cuMemPoolCreate(&pool, &properties), "making a pool");
   driver.check(driver.cuMemPoolSetAttribute(pool, kPoolReleaseThreshold,
                                             &kPoolReserveBytes),
@@ -175,6 +60,14 @@ static CudaDevice &getDevice(int ordinal) {
   return devices.try_emplace(ordinal, ordinal).first->second;
 }
 
+Cuda::RelaxedCapture::RelaxedCapture() : mode(kCaptureModeRelaxed) {
+  Driver::get().cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+Cuda::RelaxedCapture::~RelaxedCapture() {
+  Driver::get().cuThreadExchangeStreamCaptureMode(&mode);
+}
+
 Cuda::Cuda(const SubfloorContext &context)
     : device(getDevice(context.device)), stream(context.stream) {
   device.driver.check(device.driver.cuCtxPushCurrent(device.context),
@@ -186,26 +79,78 @@ Cuda::~Cuda() {
   device.driver.cuCtxPopCurrent(&context);
 }
 
+bool Cuda::isCapturing() {
+  int status = 0;
+  device.driver.check(device.driver.cuStreamIsCapturing(stream, &status),
+                      "using the stream");
+  return status != 0;
+}
+
+void Cuda::refuseCapture(const char *reason) {
+  if (isCapturing())
+    fail(SUBFLOOR_DEVICE_ERROR,
+         std::string("a CUDA graph cannot record a call that ") + reason);
+}
+
 void *Cuda::allocate(size_t bytes, SubfloorPlace place) {
+  const Driver &driver = device.driver;
   void *data = nullptr;
-  int result = place == SUBFLOOR_PINNED
-                   ? device.driver.cuMemAllocHost(&data, bytes)
-                   : device.driver.cuMemAllocFromPoolAsync(&data, bytes,
-                                                           device.pool, stream);
-  if (result == kErrorOutOfMemory)
+  int result = 0;
+  if (place == SUBFLOOR_PINNED) {
+    result = driver.cuMemAllocHost(&data, bytes);
+  } else if (!device.pool) {
+    refuseCapture("allocates on a GPU without memory pools");
+    result = driver.cuMemAlloc(&data, bytes);
+  } else {
+    bool isForGraph = isCapturing();
+    result = driver.cuMemAllocFromPoolAsync(&data, bytes, device.pool, stream);
+    if (isForGraph && result == 0) {
+      std::lock_guard lock(device.mutex);
+      device.graphMemory.emplace(data, bytes);
+    }
+  }
+  if (result == Driver::kErrorOutOfMemory)
     return nullptr;
-  device.driver.check(result, "allocating");
+  driver.check(result, "allocating");
   return data;
 }
 
+void Cuda::releaseNow(void *data, SubfloorPlace place) {
+  const Driver &driver = device.driver;
+  if (place == SUBFLOOR_PINNED)
+    return driver.check(driver.cuMemFreeHost(data), "freeing");
+  if (device.pool)
+    return driver.check(driver.cuMemFreeAsync(data, stream), "freeing");
+  synchronize();
+  driver.check(driver.cuMemFree(data), "freeing");
+}
+
 void Cuda::release(void *data, SubfloorPlace place) {
-  device.driver.check(place == SUBFLOOR_PINNED
-                          ? device.driver.cuMemFreeHost(data)
-                          : device.driver.cuMemFreeAsync(data, stream),
-                      "freeing");
+  bool isInGraph = isCapturing();
+  std::unique_lock lock(device.mutex);
+  // A graph may free only what it has allocated.
+  if (!device.graphMemory.erase(data) && isInGraph) {
+    device.postponed.emplace(stream, std::pair(data, place));
+    return;
+  }
+  std::vector<std::pair<void *, SubfloorPlace>> due;
+  while (!isInGraph && device.postponed.count(stream))
+    due.push_back(device.postponed.extract(stream).mapped());
+  lock.unlock();
+  releaseNow(data, place);
+  for (auto [earlier, earlierPlace] : due)
+    releaseNow(earlier, earlierPlace);
 }
 
 SubfloorPlace Cuda::getPlace(const void *data) {
+  {
+    // A graph's memory is mapped when the graph runs, so the driver may not
+    // know it yet.
+    std::lock_guard lock(device.mutex);
+    for (auto [start, bytes] : device.graphMemory)
+      if (data >= start && data < static_cast<const char *>(start) + bytes)
+        return SUBFLOOR_GPU;
+  }
   // Unlike its singular twin, this call accepts memory that it does not know.
   unsigned type = 0;
   void *answer = &type;
@@ -220,11 +165,24 @@ SubfloorPlace Cuda::getPlace(const void *data) {
 void Cuda::copy(void *target, const void *source, size_t bytes) {
   if (bytes == 0)
     return;
+  SubfloorPlace from = getPlace(source), to = getPlace(target);
+  if (from != SUBFLOOR_GPU || to != SUBFLOOR_GPU)
+    refuseCapture("copies an array between the host and the GPU");
   device.driver.check(
       device.driver.cuMemcpyAsync(target, source, bytes, stream), "copying");
   // The driver has taken its own copy of a source that is not pinned.
-  if (getPlace(target) != SUBFLOOR_GPU || getPlace(source) == SUBFLOOR_PINNED)
+  if (to != SUBFLOOR_GPU || from == SUBFLOOR_PINNED)
     synchronize();
+}
+
+void Cuda::store(char *target, const char *source, size_t bytes) {
+  for (size_t offset = 0; offset < bytes; offset += sizeof(uint32_t)) {
+    uint32_t word = 0;
+    std::memcpy(&word, source + offset, std::min(sizeof(word), bytes - offset));
+    device.driver.check(
+        device.driver.cuMemsetD32Async(target + offset, word, 1, stream),
+        "filling");
+  }
 }
 
 void Cuda::fill(void *data, uint8_t value, size_t bytes) {
@@ -236,25 +194,16 @@ void Cuda::fill(void *data, uint8_t value, size_t bytes) {
 void Cuda::launch(const char *image, uint64_t imageHash, const char *name,
                   unsigned numBlocks, void **parameters) {
   const Driver &driver = device.driver;
-  Handle function = nullptr;
-  {
-    std::lock_guard lock(device.mutex);
-    Handle &module = device.modules[imageHash];
-    if (!module) {
-      Handle loaded = nullptr;
-      driver.check(driver.cuModuleLoadData(&loaded, image), "loading kernels");
-      module = loaded;
-    }
-    driver.check(driver.cuModuleGetFunction(&function, module, name),
-                 "finding a kernel");
-  }
-  driver.check(driver.cuLaunchKernel(function, numBlocks, 1, 1,
+  Modules::Kernel kernel =
+      device.modules.getKernel(image, imageHash, name, isCapturing());
+  driver.check(driver.cuLaunchKernel(kernel.function, numBlocks, 1, 1,
                                      kThreadsPerBlock, 1, 1, 0, stream,
                                      parameters, nullptr),
                "launching a kernel");
 }
 
 void Cuda::synchronize() {
+  refuseCapture("waits for the GPU");
   device.driver.check(device.driver.cuStreamSynchronize(stream),
                       "waiting for the GPU");
 }

@@ -1,4 +1,4 @@
-//===- Cuda.h - The CUDA driver, loaded on first use ------------*- C++ -*-===//
+//===- Cuda.h - Work on one device and stream -------------------*- C++ -*-===//
 
 #ifndef SUBFLOOR_LIB_RUNTIME_CUDA_CUDA_H
 #define SUBFLOOR_LIB_RUNTIME_CUDA_CUDA_H
@@ -21,6 +21,10 @@ public:
   Cuda &operator=(const Cuda &) = delete;
   ~Cuda();
 
+  /// Fails if the stream is being captured, and leaves the capture intact.
+  /// `reason` continues "a CUDA graph cannot record a call that".
+  void refuseCapture(const char *reason);
+
   /// `place` is the GPU or pinned memory. Returns null if there is no room.
   void *allocate(size_t bytes, SubfloorPlace place);
   void release(void *data, SubfloorPlace place);
@@ -29,6 +33,9 @@ public:
 
   /// Copies between any places. Host memory is free for use on return.
   void copy(void *target, const void *source, size_t bytes);
+  /// Writes a few bytes of the host's in whole 32-bit words. Unlike a copy, the
+  /// commands hold the bytes themselves, so a graph can record them.
+  void store(char *target, const char *source, size_t bytes);
   void fill(void *data, uint8_t value, size_t bytes);
 
   /// Queues a kernel of a module, which is loaded if it is new to the device.
@@ -40,6 +47,18 @@ public:
 private:
   friend class Flags;
 
+  /// By default, a capture on any thread is ruined by driver calls that it
+  /// cannot record, such as making a pool. Ours are not meant to be replayed.
+  struct RelaxedCapture {
+    RelaxedCapture();
+    ~RelaxedCapture();
+    int mode;
+  };
+
+  bool isCapturing();
+  void releaseNow(void *data, SubfloorPlace place);
+
+  RelaxedCapture relaxed;
   CudaDevice &device;
   void *stream;
 };

@@ -1,11 +1,13 @@
 //===- DeviceLaunch.cpp - Running a kernel on the GPU ---------------------===//
 //
 // A kernel's parameters are: a byte for each check to set if it fails; for each
-// operand its value, or its address and, for an array, its strides in bytes;
-// the number of steps; and a `Divider` for each loop but the outermost.
+// operand its value, or its address and its strides in bytes; the number of
+// steps; and a `Divider` for each loop but the outermost. A `Scalar` has an
+// address, and then a value that counts if the address is null.
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Buffers.h"
 #include "../Launch.h"
 #include "Cuda.h"
 
@@ -35,6 +37,11 @@ struct Variant {
   unsigned stepsPerThread;
 };
 
+/// Room for one element of any dtype.
+struct alignas(kWideAlignment) Element {
+  char bytes[16];
+};
+
 struct Launch {
   /// Queues a kernel for each step of `nest`.
   void enqueue(Variant variant, LoopNest &nest);
@@ -44,6 +51,7 @@ struct Launch {
   const KernelLayout &layout;
   const DeviceKernel &kernel;
   char *failures;
+  const Element *values;
 };
 
 } // namespace
@@ -69,9 +77,10 @@ void Launch::enqueue(Variant variant, LoopNest &nest) {
   int64_t zero = 0;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     LoopNest::Operand &operand = nest.operands[i];
-    *next++ = layout.kinds[i] == OperandKind::Value
-                  ? static_cast<void *>(operand.data)
-                  : static_cast<void *>(&operand.data);
+    if (layout.kinds[i] != OperandKind::Value)
+      *next++ = static_cast<void *>(&operand.data);
+    if (layout.isSingleElement(i))
+      *next++ = const_cast<Element *>(&values[i]);
     for (unsigned dim = 0; dim < kernel.rank && !layout.isSingleElement(i);
          ++dim)
       *next++ = dim < nest.rank ? &operand.strides[dim] : &zero;
@@ -118,16 +127,20 @@ static bool hasUniformDivisors(const KernelLayout &layout,
   return true;
 }
 
-int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
-                                          const KernelLayout &layout,
-                                          LoopNest &nest,
-                                          const DeviceKernel &kernel) {
+/// Every operand must be on the device, or among the `values`. Uses up `nest`.
+static int32_t launchAndCheck(const SubfloorContext &context,
+                              const KernelLayout &layout, LoopNest &nest,
+                              const Element *values,
+                              const DeviceKernel &kernel) {
   Cuda cuda(context);
   std::optional<Flags> flags;
-  char *failures = kernel.numChecks
-                       ? flags.emplace(cuda, kernel.numChecks).getData()
-                       : nullptr;
-  Launch launch{cuda, layout, kernel, failures};
+  if (kernel.numChecks) {
+    cuda.refuseCapture("can fail on the GPU, as no replay could report that; "
+                       "a division cannot fail if a zero divisor gives zero");
+    flags.emplace(cuda, kernel.numChecks);
+  }
+  char *failures = flags ? flags->getData() : nullptr;
+  Launch launch{cuda, layout, kernel, failures, values};
   Variant narrow{kernel.name, kNarrowSteps};
 
   if (!canGoWide(layout, nest)) {
@@ -151,4 +164,38 @@ int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
   cuda.synchronize();
   auto *first = static_cast<char *>(std::memchr(failures, 1, kernel.numChecks));
   return first ? static_cast<int32_t>(first - failures) + 1 : 0;
+}
+
+int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
+                                          const KernelLayout &layout,
+                                          LoopNest nest,
+                                          const SubfloorPlace *places,
+                                          const DeviceKernel &kernel) {
+  Element values[kMaxOperands] = {};
+  Allocation repeated[kMaxOperands];
+  Mirror mirrors[kMaxOperands];
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    if (places[i] == SUBFLOOR_GPU)
+      continue;
+    char *&data = nest.operands[i].data;
+    Span span = nest.getSpan(i, layout.elementBytes[i]);
+    // One element travels within a command, so a graph that records the command
+    // keeps it. Pinned memory is read in order, as the stream may be writing
+    // it.
+    if (i >= layout.numInputs || span.bytes > layout.elementBytes[i] ||
+        places[i] == SUBFLOOR_PINNED) {
+      mirrors[i] = Mirror(context, span, SUBFLOOR_GPU);
+      data = mirrors[i].translate(data);
+    } else if (layout.isSingleElement(i)) {
+      std::memcpy(&values[i], std::exchange(data, nullptr), span.bytes);
+    } else {
+      repeated[i] = Allocation(context, sizeof(Element), SUBFLOOR_GPU);
+      Cuda(context).store(repeated[i].getData(), data, span.bytes);
+      data = repeated[i].getData();
+    }
+  }
+  int32_t failure = launchAndCheck(context, layout, nest, values, kernel);
+  for (unsigned i = layout.numInputs; i < layout.numOperands; ++i)
+    mirrors[i].writeBack(context);
+  return failure;
 }

@@ -1,13 +1,16 @@
 //===- Driver.cpp - Makes the calls that backends.py sends ----------------===//
 //
-// For code that Python cannot load, because it is for another machine.
+// For code that Python cannot load, because it is for another machine. Every
+// call is made under floating-point modes that must not matter (R5).
 //
 //===----------------------------------------------------------------------===//
 
 #include "subfloor/Support/DTypeInfo.h"
 
+#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 extern SubfloorEntry entries[];
@@ -48,15 +51,32 @@ static void writeTensor(const SubfloorTensor &tensor) {
   std::fwrite(tensor.data, 1, getBytes(tensor), stdout);
 }
 
+static void setUnusualModes() {
+  std::fesetround(FE_DOWNWARD);
+#ifdef __aarch64__
+  constexpr unsigned kFlushToZero = 1 << 24, kDefaultNaN = 1 << 25;
+  std::fenv_t environment;
+  std::fegetenv(&environment);
+  environment.__fpcr |= kFlushToZero | kDefaultNaN;
+  std::fesetenv(&environment);
+#endif
+}
+
 int main() {
+  setUnusualModes();
   while (true) {
     SubfloorContext context = {};
     SubfloorEntry entry = entries[readWord()];
     std::vector<SubfloorTensor> arguments(readWord()), results(readWord());
     for (SubfloorTensor &argument : arguments)
       readTensor(context, argument);
+    std::fenv_t before = {}, after = {};
+    std::fegetenv(&before);
     if (entry(&context, arguments.data(), results.data()) != SUBFLOOR_OK)
       results.clear();
+    std::fegetenv(&after);
+    if (std::memcmp(&before, &after, sizeof(before)) != 0)
+      return EXIT_FAILURE;
     std::puts(context.error);
     for (SubfloorTensor &result : results) {
       writeTensor(result);

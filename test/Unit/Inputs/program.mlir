@@ -15,3 +15,20 @@ func.func @main(%a: !ints, %b: !ints, %n: index) -> (!ints, !ints) {
   %zeros = subfloor.empty sizes(%n : index) : !ints
   return %quotient, %zeros : !ints, !ints
 }
+
+// Divides `a` by `b` before and after each of `n` nested calls.
+func.func @recurse(%a: !ints, %b: !ints, %n: index) -> !ints {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %isLast = arith.cmpi eq, %n, %c0 : index
+  %result = scf.if %isLast -> !ints {
+    scf.yield %a : !ints
+  } else {
+    %left = arith.subi %n, %c1 : index
+    %first = subfloor.floordiv %a, %b : !ints, !ints -> !ints
+    %inner = func.call @recurse(%first, %b, %left) : (!ints, !ints, index) -> !ints
+    %next = subfloor.floordiv %inner, %b : !ints, !ints -> !ints
+    scf.yield %next : !ints
+  }
+  return %result : !ints
+}
