@@ -33,6 +33,7 @@ nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/NumPy.cpp
   src/Text.cpp
   src/Torch.cpp
+  src/TorchAllocator.cpp
   src/View.cpp
 )
 set(package ${CMAKE_CURRENT_BINARY_DIR}/subfloor)

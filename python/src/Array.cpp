@@ -5,6 +5,7 @@
 #include "DLPack.h"
 #include "Torch.h"
 #include "subfloor/Runtime/HostMemory.h"
+#include "subfloor/Support/Status.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <nanobind/stl/pair.h>
@@ -25,19 +26,31 @@ static uint64_t setStrides(SubfloorTensor &tensor, llvm::ArrayRef<int> order) {
   return stride;
 }
 
+static nb::object allocateTorchResult(SubfloorTensor &tensor,
+                                      const Queue *queue) {
+  run(
+      queue,
+      [&](SubfloorContext *context) {
+        return runtime::checkAllocation(*context, tensor);
+      },
+      /*isBrief=*/true);
+  nb::object result = allocateInTorch(tensor, queue);
+  if (!result.is_valid())
+    throwError(SUBFLOOR_OUT_OF_MEMORY,
+               formatError(SUBFLOOR_OUT_OF_MEMORY,
+                           "PyTorch cannot allocate a tensor of the shape " +
+                               formatShape(tensor.shape, tensor.rank)));
+  return result;
+}
+
 nb::object python::allocate(SubfloorTensor &tensor, llvm::ArrayRef<int> order,
                             ArrayKind kind, const Queue *queue) {
   bool isLarge = setStrides(tensor, order) * getInfo(tensor.dtype).bytes >=
                  runtime::kLeastKeptBytes;
   if (kind == ArrayKind::NumPy && tensor.place == SUBFLOOR_CPU)
     return allocateInNumPy(tensor, llvm::is_sorted(order), isLarge);
-  // PyTorch tracks the streams that use its own memory, but it has no huge
-  // pages. Where it fails, the runtime has the better error.
-  bool suitsTorch = tensor.place == SUBFLOOR_GPU ||
-                    (tensor.place == SUBFLOOR_CPU && !isLarge);
-  if (kind == ArrayKind::Torch && suitsTorch)
-    if (nb::object array = tryAllocateInTorch(tensor, queue); array.is_valid())
-      return array;
+  if (kind == ArrayKind::Torch)
+    return allocateTorchResult(tensor, queue);
   run(
       queue,
       [&](SubfloorContext *context) {
@@ -73,11 +86,8 @@ static nb::object copyToNumPy(const SubfloorTensor &source,
 
 nb::object python::wrap(const SubfloorTensor &tensor, nb::object owner,
                         ArrayKind kind, const Queue *queue) {
-  if (kind != ArrayKind::NumPy) {
-    nb::object array =
-        nb::cast(Array{tensor, queue ? *queue : Queue(), std::move(owner)});
-    return kind == ArrayKind::Torch ? toTorch(array) : array;
-  }
+  if (kind != ArrayKind::NumPy)
+    return nb::cast(Array{tensor, queue ? *queue : Queue(), std::move(owner)});
   if (tensor.place == SUBFLOOR_GPU)
     return copyToNumPy(tensor, queue);
   if (tensor.place == SUBFLOOR_PINNED)
@@ -97,6 +107,14 @@ static nb::str getDeviceName(const Array &array) {
   if (array.tensor.place == SUBFLOOR_GPU)
     return nb::str("cuda:{}").format(array.queue.device);
   return nb::str(array.tensor.place == SUBFLOOR_CPU ? "cpu" : "pinned");
+}
+
+static Array importTensor(nb::handle value, bool isWritable) {
+  refuseTracing();
+  Array array;
+  array.owner = borrowTensor(value, isWritable ? Access::Write : Access::Read,
+                             array.tensor, array.queue.device);
+  return array;
 }
 
 void python::bindArrays(nb::module_ &module) {
@@ -138,5 +156,6 @@ void python::bindArrays(nb::module_ &module) {
       });
 
   module.def("use_torch", useTorch, "module"_a);
+  module.def("import_tensor", importTensor, "tensor"_a, "writable"_a);
   module.def("import_capsule", importCapsule, "capsule"_a, "writable"_a);
 }

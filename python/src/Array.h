@@ -11,6 +11,8 @@ namespace subfloor::python {
 /// Whose arrays a result is. `Other` stands for `subfloor.Array`.
 enum class ArrayKind { NumPy, Torch, Other };
 
+enum class Access { Read, Write };
+
 /// `subfloor.Array`: memory that the runtime allocated or that DLPack lent.
 struct Array {
   SubfloorTensor tensor;
@@ -31,8 +33,8 @@ nb::object allocate(SubfloorTensor &tensor, llvm::ArrayRef<int> order,
 /// Frees, when it is released, what a call on `queue` allocated.
 nb::object makeOwner(const SubfloorTensor &tensor, const Queue *queue);
 
-/// An array of that `kind` over the memory of `owner`. NumPy gets a copy of
-/// what is on a device.
+/// An array of that `kind`, which is not PyTorch's, over the memory of `owner`.
+/// NumPy gets a copy of what is on a device.
 nb::object wrap(const SubfloorTensor &tensor, nb::object owner, ArrayKind kind,
                 const Queue *queue);
 

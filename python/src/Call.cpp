@@ -2,9 +2,11 @@
 
 #include "Call.h"
 
+#include "subfloor/Runtime/Machine.h"
 #include "llvm/ADT/ScopeExit.h"
 
 #include <cstring>
+#include <ctime>
 #include <unistd.h>
 
 using namespace subfloor;
@@ -15,7 +17,10 @@ static int32_t numThreads = 0;
 
 void python::setNumThreads(int32_t count) { numThreads = count; }
 
-int32_t python::getNumThreads() { return numThreads; }
+int32_t python::getNumThreads() {
+  return numThreads ? numThreads
+                    : static_cast<int32_t>(runtime::getDefaultNumThreads());
+}
 
 SubfloorContext python::makeContext(const Queue *queue) {
   SubfloorContext context;
@@ -45,6 +50,8 @@ static PyObject *getExceptionType(SubfloorStatus status) {
     return PyExc_TypeError;
   case SUBFLOOR_ASSERTION_FAILED:
     return PyExc_AssertionError;
+  case SUBFLOOR_RECURSION_TOO_DEEP:
+    return PyExc_RecursionError;
   default:
     return PyExc_RuntimeError;
   }
@@ -70,19 +77,54 @@ nb::object python::makeTuple(const int64_t *values, int32_t count) {
   return tuple;
 }
 
+/// Runs `work`, which takes the GIL and must not throw.
+template <typename Work>
+static void sleepIfEnded(Work work) {
+  try {
+    work();
+  } catch (...) {
+    // At exit Python ends a daemon thread by unwinding it, which would touch
+    // Python objects without the GIL. Like Python 3.14, let it sleep instead.
+    while (true)
+      pause();
+  }
+}
+
 void python::runWithoutGil(llvm::function_ref<void()> work) {
   PyThreadState *thread = PyEval_SaveThread();
-  llvm::scope_exit restore([&] {
-    try {
-      PyEval_RestoreThread(thread);
-    } catch (...) {
-      // At exit Python ends a daemon thread by unwinding it, which would touch
-      // Python objects without the GIL. Like Python 3.14, let it sleep instead.
-      while (true)
-        pause();
-    }
-  });
+  llvm::scope_exit restore(
+      [&] { sleepIfEnded([&] { PyEval_RestoreThread(thread); }); });
   work();
+}
+
+void python::runWithGil(llvm::function_ref<void()> work) {
+  // PyTorch gives up the GIL and takes it back, so `work` may be unwound too.
+  sleepIfEnded([&] {
+    PyGILState_STATE state = PyGILState_Ensure();
+    work();
+    PyGILState_Release(state);
+  });
+}
+
+/// In milliseconds, or 0 if this thread's call has not polled yet.
+static thread_local int64_t nextSignalCheck = 0;
+
+int python::checkSignals(const SubfloorContext *) {
+  // Winning the GIL from a busy thread takes 5 ms, so we seldom ask for it.
+  constexpr int64_t kMillisecondsBetweenChecks = 50;
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  if (now < nextSignalCheck)
+    return false;
+  bool isFirst =
+      !std::exchange(nextSignalCheck, now + kMillisecondsBetweenChecks);
+  // Python runs signal handlers on the main thread only.
+  if (isFirst || gettid() != getpid())
+    return false;
+  bool hasRaised = false;
+  runWithGil([&] { hasRaised = PyErr_CheckSignals() != 0; });
+  return hasRaised;
 }
 
 void python::run(const Queue *queue,
@@ -93,7 +135,13 @@ void python::run(const Queue *queue,
   if (isBrief)
     status = work(&context);
   else
-    runWithoutGil([&] { status = work(&context); });
-  if (status != SUBFLOOR_OK)
-    throwError(status, context.error);
+    runWithoutGil([&] {
+      nextSignalCheck = 0;
+      status = work(&context);
+    });
+  if (status == SUBFLOOR_OK)
+    return;
+  if (PyErr_Occurred())
+    throw nb::python_error();
+  throwError(status, context.error);
 }

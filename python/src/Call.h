@@ -19,7 +19,7 @@ struct Queue {
   nb::object owner;
 };
 
-/// The threads of each call from now on; 0 means one for each CPU.
+/// The threads of each call from now on; 0 restores the default.
 void setNumThreads(int32_t count);
 int32_t getNumThreads();
 
@@ -39,6 +39,14 @@ int32_t checkRank(size_t rank);
 nb::object makeTuple(const int64_t *values, int32_t count);
 
 void runWithoutGil(llvm::function_ref<void()> work);
+
+/// For the runtime's callbacks. An error that `work` leaves set is the one that
+/// `run` throws if the call then fails.
+void runWithGil(llvm::function_ref<void()> work);
+
+/// A `SubfloorInterruptCheck` that runs Python's signal handlers, and ends the
+/// call if one raises.
+int checkSignals(const SubfloorContext *);
 
 /// Runs `work` in a new context, without the GIL unless it `isBrief`, and
 /// throws if it fails.

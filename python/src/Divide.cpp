@@ -8,6 +8,7 @@
 #include "Bindings.h"
 #include "Compile.h"
 #include "View.h"
+#include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -219,9 +220,17 @@ public:
   const SubfloorTensor &getTensor(SubfloorDType promoted) {
     if (view)
       return view->getTensor();
+    DefaultFloatEnvironment environment;
     if (PyArray_Pack(getDescr(promoted), &bits, value.ptr()) < 0)
       throw nb::python_error();
     return number = subfloorTensor(&bits, promoted, 0, nullptr);
+  }
+
+  /// Whether this is a number of Python's or NumPy's other than zero.
+  bool isNonZeroNumber() const {
+    return (!view ||
+            (view->kind == ArrayKind::NumPy && view->getTensor().rank == 0)) &&
+           PyObject_IsTrue(value.ptr()) == 1;
   }
 
 private:
@@ -297,6 +306,8 @@ nb::object Call::run(bool isZeroAllowed, ArrayKind kind, const Queue *queue) {
   if (llvm::is_contained(getShape(result), 0))
     return quotient;
 
+  // A GPU kernel with no check is not waited for, and a graph can record it.
+  isZeroAllowed |= queue && divisor.isNonZeroNumber();
   Tensors merged;
   mergeDimensions({&lhs, &rhs, &result}, order, merged);
   Form form{lhs.dtype,

@@ -3,6 +3,7 @@
 #include "Array.h"
 #include "Bindings.h"
 #include "Compile.h"
+#include "Torch.h"
 #include "subfloor/Dialect/Scalar.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -113,6 +114,8 @@ static void fill(SubfloorTensor &tensor, const Scalar &value,
 /// the queue's device, but the CPU fills it.
 static nb::object full(nb::handle shape, nb::handle value, nb::handle dtype,
                        bool isPinned, ArrayKind kind, const Queue *queue) {
+  if (kind == ArrayKind::Torch)
+    refuseTracing();
   SubfloorTensor tensor;
   tensor.dtype = getDType(dtype);
   tensor.place = queue ? SUBFLOOR_GPU : SUBFLOOR_CPU;

@@ -2,6 +2,7 @@
 
 #include "Bindings.h"
 #include "Compile.h"
+#include "TorchAllocator.h"
 #include "View.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -73,19 +74,24 @@ nb::object Call::run(ArrayKind kind, const Queue *queue) const {
       result.data = nullptr;
   }
 
+  std::optional<TorchAllocator> torch;
+  if (kind == ArrayKind::Torch)
+    torch.emplace(queue);
   python::run(queue, [&](SubfloorContext *context) {
+    context->allocator = torch ? &*torch : nullptr;
     return function.compiled.entry(context, arguments.data(), results.data());
   });
 
   // Every result has an owner before anything else can fail.
   llvm::SmallVector<nb::object, 1> objects;
   for (auto [i, buffer] : llvm::enumerate(buffers))
-    objects.push_back(buffer ? nb::object(outs[i])
-                             : makeOwner(results[i], queue));
+    objects.push_back(buffer  ? nb::object(outs[i])
+                      : torch ? torch->takeResult(results[i])
+                              : makeOwner(results[i], queue));
   for (auto [object, result, buffer] : llvm::zip(objects, results, buffers)) {
     if (buffer)
       buffer->commit();
-    else
+    else if (!torch)
       object = wrap(result, object, kind, queue);
   }
   if (objects.size() <= 1)

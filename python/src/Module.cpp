@@ -3,6 +3,7 @@
 #include "Array.h"
 #include "Bindings.h"
 #include "Compile.h"
+#include "subfloor/Support/FloatEnvironment.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -17,6 +18,7 @@ using namespace nb::literals;
 /// Ends the process as the tool would.
 static void runTool(const std::string &name,
                     const std::vector<nb::bytes> &arguments) {
+  subfloorSetInterruptCheck(nullptr);
   std::vector<char *> argv(arguments.size() + 1);
   for (size_t i = 0; i < arguments.size(); ++i)
     argv[i] = const_cast<char *>(arguments[i].c_str());
@@ -31,6 +33,7 @@ NB_MODULE(_subfloor, module) {
   // Arrays and executables that outlive the interpreter are no fault.
   nb::set_leak_warnings(false);
   initializeNumPy();
+  subfloorSetInterruptCheck(checkSignals);
   bindAccelerate(module);
   bindArrays(module);
   bindCompile(module);
@@ -43,6 +46,14 @@ NB_MODULE(_subfloor, module) {
   module.def(
       "synchronize",
       [](const Queue &queue) { run(&queue, subfloorSynchronize); }, "queue"_a);
+  module.def(
+      "convert",
+      [](nb::handle function, const nb::args &arguments) {
+        subfloor::DefaultFloatEnvironment environment;
+        return function(*arguments);
+      },
+      "function"_a, "arguments"_a,
+      "Calls a function that converts numbers, with default arithmetic (R5).");
   module.def("run_tool", runTool, "name"_a, "arguments"_a);
   module.attr("__version__") = SUBFLOOR_VERSION;
 }

@@ -1,11 +1,22 @@
 //===- Torch.cpp - PyTorch's tensors, without Python's help ---------------===//
+//
+// This uses DLPack's C exchange API, so it needs none of PyTorch's headers.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Torch.h"
 
 #include "DLPack.h"
+#include "subfloor/Support/HugePages.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
 
 using namespace subfloor;
 using namespace subfloor::python;
+
+static nb::object intern(const char *name) {
+  return check(PyUnicode_InternFromString(name));
+}
 
 namespace {
 
@@ -19,12 +30,34 @@ struct ExchangeAPI {
 
 /// What we use of the module, looked up once.
 struct Torch {
-  explicit Torch(nb::handle module);
+  explicit Torch(nb::handle torch);
 
-  nb::object tensorType, emptyStrided, fromDLPack, incrementVersion, cpu;
+  nb::object module, core = module.attr("_C");
+  nb::object tensorType = module.attr("Tensor");
+  nb::object parameterType = module.attr("nn").attr("Parameter");
+  nb::object emptyStrided = module.attr("empty_strided");
+  nb::object cpu = module.attr("device")("cpu");
   nb::object dtypes[kNumDTypes];
-  nb::object isTracing, isInMode;
-  nb::object requiresGrad, isNegated, isConjugated, keywords;
+
+  nb::object isGradEnabled = module.attr("is_grad_enabled");
+  nb::object forwardAD = module.attr("autograd").attr("forward_ad");
+  nb::object incrementVersion =
+      module.attr("autograd").attr("graph").attr("increment_version");
+  nb::object countDispatchModes = core.attr("_len_torch_dispatch_stack");
+  nb::object hasFunctionMode = core.attr("_is_torch_function_mode_enabled");
+  nb::object hasTransform = core.attr("_are_functorch_transforms_active");
+  /// TorchScript is on its way out, so this may be None.
+  nb::object isTracing = nb::getattr(core, "_is_tracing", nb::none());
+
+  nb::object currentLevel = intern("_current_level"),
+             dataPointer = intern("data_ptr"), isConjugated = intern("is_conj"),
+             isInference = intern("is_inference"), isNegated = intern("is_neg"),
+             requiresGrad = intern("requires_grad"),
+             untypedStorage = intern("untyped_storage");
+  nb::object keywords = nb::make_tuple(intern("dtype"), intern("device"));
+  nb::object pinnedKeywords =
+      nb::make_tuple(keywords[0], keywords[1], intern("pin_memory"));
+
   /// Null before PyTorch 2.10.
   const ExchangeAPI *api = nullptr;
 };
@@ -34,19 +67,7 @@ struct Torch {
 /// Never released.
 static const Torch *torch = nullptr;
 
-static nb::object intern(const char *name) {
-  return check(PyUnicode_InternFromString(name));
-}
-
-Torch::Torch(nb::handle module)
-    : tensorType(module.attr("Tensor")),
-      emptyStrided(module.attr("empty_strided")),
-      fromDLPack(module.attr("from_dlpack")),
-      incrementVersion(
-          module.attr("autograd").attr("graph").attr("increment_version")),
-      cpu(module.attr("device")("cpu")), requiresGrad(intern("requires_grad")),
-      isNegated(intern("is_neg")), isConjugated(intern("is_conj")),
-      keywords(nb::make_tuple(intern("dtype"), intern("device"))) {
+Torch::Torch(nb::handle torch) : module(nb::borrow(torch)) {
   for (unsigned i = 0; i < kNumDTypes; ++i)
     dtypes[i] = nb::getattr(module, kDTypeInfos[i].name, nb::none());
   nb::object capsule =
@@ -56,39 +77,102 @@ Torch::Torch(nb::handle module)
         nb::borrow<nb::capsule>(capsule).data());
   if (api && (api->major != 1 || !api->describe))
     api = nullptr;
-  if (!api)
-    return;
-  // TorchScript is on its way out.
-  isTracing = nb::getattr(module.attr("_C"), "_is_tracing", nb::none());
-  isInMode = nb::module_::import_("torch.utils._python_dispatch")
-                 .attr("is_in_torch_dispatch_mode");
 }
 
 void python::useTorch(nb::handle module) { torch = new Torch(module); }
 
-static bool isTrue(const nb::object &value) { return value.ptr() == Py_True; }
+bool python::isTorchTensor(nb::handle value) {
+  return torch &&
+         PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject *>(
+                                             torch->tensorType.ptr()));
+}
 
-/// Does not look for what DLPack has no room for.
-static std::optional<int32_t> describeMemory(nb::handle value,
-                                             SubfloorTensor &tensor) {
-  if (!torch || !torch->api || !value.type().is(torch->tensorType))
-    return std::nullopt;
+static bool isPlainTensor(nb::handle value) {
+  return value.type().is(torch->tensorType) ||
+         value.type().is(torch->parameterType);
+}
+
+static bool isTrue(const nb::object &value) {
+  return PyObject_IsTrue(value.ptr()) == 1;
+}
+
+//===----------------------------------------------------------------------===//
+// What PyTorch must not miss
+//===----------------------------------------------------------------------===//
+
+/// `torch.export` traces ahead of the dispatcher, and under a function mode.
+static bool isTracedBeforeDispatch() {
+  return isTrue(torch->hasFunctionMode()) &&
+         isTrue(torch->core.attr("_dispatch_tls_is_dispatch_key_included")(
+             torch->core.attr("DispatchKey").attr("PreDispatch")));
+}
+
+void python::refuseTracing() {
+  const char *observer = nullptr;
+  if (isTrue(torch->hasTransform()))
+    observer = "a torch.func transform such as vmap or grad";
+  else if (isTrue(torch->countDispatchModes()) || isTracedBeforeDispatch())
+    observer = "a tracer or dispatch mode such as make_fx or torch.export";
+  else if (!torch->isTracing.is_none() && isTrue(torch->isTracing()))
+    observer = "torch.jit.trace";
+  if (observer)
+    nb::raise_type_error("Subfloor cannot run under %s, which would not see "
+                         "the call",
+                         observer);
+}
+
+/// Under a tracer, the tracer is why a tensor is unusual.
+[[noreturn]] static void refuse(const std::string &reason) {
+  refuseTracing();
+  throw nb::type_error(reason.c_str());
+}
+
+static void refuseGradients(nb::handle value) {
+  bool isBackward =
+      isTrue(value.attr(torch->requiresGrad)) && isTrue(torch->isGradEnabled());
+  bool isForward =
+      nb::cast<int>(torch->forwardAD.attr(torch->currentLevel)) >= 0 &&
+      !torch->forwardAD.attr("unpack_dual")(value).attr("tangent").is_none();
+  if (isBackward || isForward)
+    refuse("Subfloor has no gradients; detach() the tensor first");
+}
+
+/// Does what PyTorch does before one of its own operations writes to `value`.
+static void prepareToWrite(nb::handle value) {
+  if (isTrue(value.attr(torch->isInference)()) &&
+      !isTrue(torch->module.attr("is_inference_mode_enabled")()))
+    throw std::runtime_error("out is an inference tensor, which may be written "
+                             "only in torch.inference_mode()");
+  torch->incrementVersion(value);
+  // Asking for the address gives a copy-on-write tensor memory of its own.
+  value.attr(torch->dataPointer)();
+}
+
+//===----------------------------------------------------------------------===//
+// Arguments
+//===----------------------------------------------------------------------===//
+
+/// The quick way, which fails for whatever is unusual.
+static bool tryDescribe(nb::handle value, SubfloorTensor &tensor,
+                        int32_t &device) {
   nb::dlpack::dltensor lent;
-  if (torch->api->describe(value.ptr(), &lent) != 0) {
+  if (!torch->api || torch->api->describe(value.ptr(), &lent) != 0) {
     PyErr_Clear();
-    return std::nullopt;
+    return false;
   }
   std::optional<SubfloorDType> dtype = findDType(lent.dtype);
   std::optional<SubfloorPlace> place = findPlace(lent.device.device_type);
   if (!dtype || !place || !lent.data || lent.ndim > SUBFLOOR_MAX_RANK)
-    return std::nullopt;
+    return false;
   tensor.data = static_cast<char *>(lent.data) + lent.byte_offset;
   tensor.dtype = *dtype;
   tensor.place = *place;
   tensor.rank = lent.ndim;
   std::copy_n(lent.shape, lent.ndim, tensor.shape);
   std::copy_n(lent.strides, lent.ndim, tensor.strides);
-  return *place == SUBFLOOR_GPU ? lent.device.device_id : -1;
+  if (*place == SUBFLOOR_GPU)
+    device = lent.device.device_id;
+  return true;
 }
 
 /// A view of storage that has no memory lies at its offset from null.
@@ -96,26 +180,66 @@ static bool lacksMemory(nb::handle value, const SubfloorTensor &tensor) {
   // Asking takes time, and no offset is this large.
   constexpr uintptr_t kRealAddresses = uintptr_t{1} << 42;
   auto address = reinterpret_cast<uintptr_t>(tensor.data);
-  return address < kRealAddresses &&
+  return address < kRealAddresses && !llvm::is_contained(getShape(tensor), 0) &&
          address == nb::cast<uintptr_t>(value.attr("storage_offset")()) *
                         getInfo(tensor.dtype).bytes;
 }
 
-std::optional<int32_t> python::describeTorch(nb::handle value,
-                                             SubfloorTensor &tensor) {
-  std::optional<int32_t> device = describeMemory(value, tensor);
-  if (!device || lacksMemory(value, tensor) ||
-      isTrue(value.attr(torch->requiresGrad)) ||
-      isTrue(value.attr(torch->isNegated)()) ||
-      (getInfo(tensor.dtype).kind == DTypeKind::Complex &&
-       isTrue(value.attr(torch->isConjugated)())))
-    return std::nullopt;
-  return device;
+/// Returns the tensor's storage, or null if it has no memory.
+static nb::object describeMemory(nb::handle value, SubfloorTensor &tensor,
+                                 int32_t &device) {
+  // No other thread runs between these steps, so the two belong together.
+  nb::object storage = value.attr(torch->untypedStorage)();
+  if (!tryDescribe(value, tensor, device)) {
+    refuseTracing();
+    if (isTrue(value.attr("is_nested")) || isTrue(value.attr("is_meta")))
+      return {};
+    // A detached tensor is ours alone, so its data cannot be replaced.
+    nb::object detached = value.attr("detach")();
+    storage = detached.attr(torch->untypedStorage)();
+    Array lent = importCapsule(torch->module.attr("to_dlpack")(detached),
+                               /*isWritable=*/false);
+    tensor = lent.tensor;
+    if (tensor.place == SUBFLOOR_GPU)
+      device = lent.queue.device;
+  }
+  return lacksMemory(value, tensor) ? nb::object() : storage;
 }
 
-void python::markAsWritten(nb::handle value) { torch->incrementVersion(value); }
+nb::object python::borrowTensor(nb::handle value, Access access,
+                                SubfloorTensor &tensor, int32_t &device) {
+  if (!isPlainTensor(value))
+    refuse(nb::inst_name(value).c_str() +
+           std::string(" is not a plain tensor"));
+  nb::object storage;
+  try {
+    refuseGradients(value);
+    if (access == Access::Write)
+      prepareToWrite(value);
+    storage = describeMemory(value, tensor, device);
+  } catch (const nb::python_error &error) {
+    // This is how PyTorch says that a tensor is sparse, batched and so on.
+    if (!error.matches(PyExc_RuntimeError) && !error.matches(PyExc_BufferError))
+      throw;
+  }
+  if (!storage.is_valid())
+    refuse("expected a dense tensor with memory of its own");
 
-Queue python::getTorchQueue(int32_t device) {
+  // DLPack has no room for these two bits.
+  if (isTrue(value.attr(torch->isNegated)()) ||
+      (getInfo(tensor.dtype).kind == DTypeKind::Complex &&
+       isTrue(value.attr(torch->isConjugated)()))) {
+    if (access == Access::Write)
+      refuse("out is a lazily negated or conjugated view");
+    return describeMemory(value.attr("resolve_conj")().attr("resolve_neg")(),
+                          tensor, device);
+  }
+  return storage;
+}
+
+std::optional<Queue> python::getTorchQueue(int32_t device) {
+  if (!torch->api)
+    return std::nullopt;
   void *stream = nullptr;
   if (torch->api->getStream(nb::device::cuda::value, device, &stream) != 0)
     throw nb::python_error();
@@ -126,34 +250,68 @@ Queue python::getTorchQueue(int32_t device) {
   return queue;
 }
 
-nb::object python::tryAllocateInTorch(SubfloorTensor &tensor,
-                                      const Queue *queue) {
-  // A tracer would record the allocation, but not what is written to it.
-  if (!torch->api || isTrue(torch->isInMode()) ||
-      (!torch->isTracing.is_none() && isTrue(torch->isTracing())))
-    return {};
+//===----------------------------------------------------------------------===//
+// Results
+//===----------------------------------------------------------------------===//
+
+static nb::object makeTensor(const SubfloorTensor &tensor, const Queue *queue) {
   nb::object shape = makeTuple(tensor.shape, tensor.rank);
   nb::object strides = makeTuple(tensor.strides, tensor.rank);
-  nb::object device = queue ? nb::int_(queue->device) : torch->cpu;
+  nb::object device =
+      tensor.place == SUBFLOOR_GPU ? nb::int_(queue->device) : torch->cpu;
   PyObject *arguments[] = {shape.ptr(), strides.ptr(),
-                           torch->dtypes[tensor.dtype].ptr(), device.ptr()};
-  nb::object result = nb::steal(PyObject_Vectorcall(
-      torch->emptyStrided.ptr(), arguments, 2, torch->keywords.ptr()));
-  if (!result.is_valid()) {
-    if (!PyErr_ExceptionMatches(PyExc_RuntimeError))
-      throw nb::python_error();
-    PyErr_Clear();
-    return {};
+                           torch->dtypes[tensor.dtype].ptr(), device.ptr(),
+                           Py_True};
+  nb::handle keywords =
+      tensor.place == SUBFLOOR_PINNED ? torch->pinnedKeywords : torch->keywords;
+  return check(PyObject_Vectorcall(torch->emptyStrided.ptr(), arguments, 2,
+                                   keywords.ptr()));
+}
+
+/// The allocators of the host and of the GPU raise different RuntimeErrors.
+static bool isOutOfMemory(const nb::python_error &error) {
+  llvm::StringRef message = error.what();
+  return error.matches(PyExc_RuntimeError) &&
+         (message.contains("out of memory") ||
+          message.contains("can't allocate memory"));
+}
+
+nb::object python::allocateInTorch(SubfloorTensor &tensor, const Queue *queue) {
+  nb::object result;
+  try {
+    result = makeTensor(tensor, queue);
+  } catch (const nb::python_error &error) {
+    if (isOutOfMemory(error))
+      return {};
+    throw;
   }
-  // A mode of PyTorch's may have made something else.
+  // A function mode may have made something else.
   SubfloorTensor made;
-  if (!describeMemory(result, made) || made.dtype != tensor.dtype ||
-      made.place != tensor.place)
-    return {};
+  int32_t device = -1;
+  if (!isPlainTensor(result) ||
+      !(tryDescribe(result, made, device) ||
+        describeMemory(result, made, device).is_valid()) ||
+      made.dtype != tensor.dtype || getShape(made) != getShape(tensor) ||
+      (made.place == SUBFLOOR_GPU) != (tensor.place == SUBFLOOR_GPU))
+    refuse("a mode of PyTorch's changed the tensor for the result");
   tensor.data = made.data;
+  if (tensor.place == SUBFLOOR_CPU)
+    adviseHugePages(static_cast<char *>(tensor.data),
+                    llvm::product_of(getShape(tensor)) *
+                        getInfo(tensor.dtype).bytes);
   return result;
 }
 
-nb::object python::toTorch(nb::handle array) {
-  return torch->fromDLPack(array);
+nb::object python::reinterpretInTorch(nb::handle memory,
+                                      const SubfloorTensor &tensor,
+                                      const Queue *queue) {
+  // A view would not do, as autograd and `detach_` treat views differently.
+  SubfloorTensor nothing = tensor;
+  nothing.rank = 1;
+  nothing.shape[0] = 0;
+  nothing.strides[0] = 1;
+  return makeTensor(nothing, queue)
+      .attr("set_")(memory.attr(torch->untypedStorage)(), 0,
+                    makeTuple(tensor.shape, tensor.rank),
+                    makeTuple(tensor.strides, tensor.rank));
 }

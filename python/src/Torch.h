@@ -1,35 +1,37 @@
 //===- Torch.h - PyTorch's tensors, without Python's help -------*- C++ -*-===//
-//
-// This uses DLPack's C exchange API, so it needs none of PyTorch's headers.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef SUBFLOOR_PYTHON_TORCH_H
 #define SUBFLOOR_PYTHON_TORCH_H
 
-#include "Call.h"
+#include "Array.h"
 
 namespace subfloor::python {
 
 /// Must come before the rest, which until then knows no tensor.
 void useTorch(nb::handle module);
 
-/// Describes a dense tensor that holds nothing but its elements. Gives its CUDA
-/// device, or -1 on the host, or nothing for any other `value`.
-std::optional<int32_t> describeTorch(nb::handle value, SubfloorTensor &tensor);
+bool isTorchTensor(nb::handle value);
 
-/// Tells autograd that `value` is being overwritten.
-void markAsWritten(nb::handle value);
+/// Throws a TypeError if PyTorch is recording or transforming the operations of
+/// this thread, as it would miss ours.
+void refuseTracing();
 
-/// The current stream of `device`.
-Queue getTorchQueue(int32_t device);
+/// Describes a tensor for reading or writing, or throws if that would bypass
+/// one of PyTorch's rules. Sets `device` if it is on a GPU. The result keeps
+/// the memory alive, even if the tensor is given other data meanwhile.
+nb::object borrowTensor(nb::handle value, Access access, SubfloorTensor &tensor,
+                        int32_t &device);
 
-/// A new tensor with the shape and strides of `tensor`, whose `data` it sets.
-/// Null if PyTorch makes none.
-nb::object tryAllocateInTorch(SubfloorTensor &tensor, const Queue *queue);
+/// The current stream of `device`. Before PyTorch 2.10, only Python knows it.
+std::optional<Queue> getTorchQueue(int32_t device);
 
-/// An Array's memory as a tensor.
-nb::object toTorch(nb::handle array);
+/// A new tensor with the dtype, place, shape and strides of `tensor`, whose
+/// `data` it sets. Null if there is no room.
+nb::object allocateInTorch(SubfloorTensor &tensor, const Queue *queue);
+
+/// A tensor like `tensor` that takes over the storage of `memory`.
+nb::object reinterpretInTorch(nb::handle memory, const SubfloorTensor &tensor,
+                              const Queue *queue);
 
 } // namespace subfloor::python
 

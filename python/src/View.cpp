@@ -12,9 +12,9 @@ View::View(nb::handle array, Access access) : source(array) {
   if (PyArray_CheckExact(array.ptr())) {
     kind = ArrayKind::NumPy;
     readNumPy();
-  } else if (std::optional<int32_t> ordinal = describeTorch(array, tensor)) {
+  } else if (isTorchTensor(array)) {
     kind = ArrayKind::Torch;
-    device = *ordinal;
+    storage = borrowTensor(array, access, tensor, device);
   } else if (nb::isinstance<Array>(array)) {
     kind = ArrayKind::Other;
     tensor = nb::cast<const Array &>(array).tensor;
@@ -37,8 +37,6 @@ void View::prepareToWrite() {
   if (kind == ArrayKind::NumPy &&
       PyArray_FailUnlessWriteable(asNumPy(source), "out") < 0)
     throw nb::python_error();
-  if (kind == ArrayKind::Torch)
-    markAsWritten(source);
   if (llvm::is_contained(getShape(tensor), 0)) {
     // Null would ask the call to allocate.
     static std::max_align_t nothing;
@@ -58,10 +56,13 @@ void View::commit() const {
 bool Caller::add(const View &view) {
   if (!view.isValid() || view.kind == ArrayKind::Other)
     return false;
-  if (view.kind == ArrayKind::Torch)
+  if (view.kind == ArrayKind::Torch && kind != ArrayKind::Torch) {
+    refuseTracing();
     kind = ArrayKind::Torch;
+  }
   hasHostArray |= view.device < 0;
   if (view.device >= 0 && !queue)
     queue = getTorchQueue(view.device);
-  return !queue || (!hasHostArray && queue->device == view.device);
+  return queue ? !hasHostArray && queue->device == view.device
+               : view.device < 0;
 }

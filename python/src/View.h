@@ -7,13 +7,11 @@
 
 namespace subfloor::python {
 
-enum class Access { Read, Write };
-
 /// Describes an array for the length of a call. NumPy layouts that a tensor
 /// cannot express go through a copy.
 class View {
 public:
-  /// Takes a NumPy array, an Array or a tensor that `describeTorch` knows.
+  /// Takes a NumPy array, an Array or, after `useTorch`, a PyTorch tensor.
   /// Anything else leaves it invalid, and is for `_libraries.py` to convert.
   View(nb::handle array, Access access);
 
@@ -39,7 +37,8 @@ private:
 
   SubfloorTensor tensor;
   nb::handle source;
-  nb::object copy;
+  /// NumPy's `copy` stands in for `source`. PyTorch's `storage` is its memory.
+  nb::object copy, storage;
 };
 
 /// Where a call runs, and whose arrays it gives back.

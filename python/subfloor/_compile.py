@@ -112,7 +112,7 @@ def _convert_number(value: Any, dtype: np.dtype[Any]) -> View:
     )
     if not keeps_kind:
         raise TypeError(f"expected {dtype}, got the {type(value).__name__} {value}")
-    return np.asarray(value, dtype)
+    return _subfloor.convert(np.asarray, value, dtype)
 
 
 class Executable:

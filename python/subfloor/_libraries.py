@@ -72,7 +72,7 @@ class NumPy(Library):
                 ) from None
         if writable and not isinstance(array, np.ndarray | memoryview):
             raise TypeError(f"out must be an array, not {_name_type(array)}")
-        return np.asarray(array)
+        return _subfloor.convert(np.asarray, array)
 
 
 class ArrayApi(Library):
@@ -126,22 +126,8 @@ class Torch(Library):
         return Queue(device, stream.cuda_stream or _DEFAULT_STREAM, stream)
 
     def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
-        torch = self.torch
-        if type(array) not in (torch.Tensor, torch.nn.Parameter):
-            raise TypeError(f"{_name_type(array)} is not a plain tensor")
-        if array.layout != torch.strided or array.is_nested or _lacks_memory(array):
-            raise TypeError("expected a dense tensor with memory of its own")
-        if array.requires_grad and torch.is_grad_enabled():
-            raise TypeError("Subfloor has no gradients; detach() the tensor first")
-        # DLPack has no room for these two bits.
-        if array.is_neg() or array.is_conj():
-            if writable:
-                raise TypeError("out is a lazily negated or conjugated view")
-            array = array.resolve_conj().resolve_neg()
-        if writable:
-            torch.autograd.graph.increment_version(array)
         # We work on PyTorch's current stream, so there is nothing to wait for.
-        return _subfloor.import_capsule(torch.to_dlpack(array), writable)
+        return _subfloor.import_tensor(array, writable)
 
 
 class CuPy(Library):
@@ -173,12 +159,6 @@ def get_instance(kind: type[Library], *arguments: Any) -> Library:
     return kind(*arguments)
 
 
-def _lacks_memory(tensor: Any) -> bool:
-    """A view of storage that has no memory lies at its offset from null."""
-    offset = tensor.storage_offset() * tensor.element_size()
-    return bool(tensor.is_meta or (tensor.numel() and tensor.data_ptr() == offset))
-
-
 def _name_type(value: object) -> str:
     kind = type(value)
     return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
@@ -205,6 +185,8 @@ def get_library(value: Any) -> Library:
 
 
 def _find_library(value: Any) -> Library:
+    if is_instance(value, "torch.fx", "Proxy"):
+        raise TypeError("Subfloor cannot run under the tracer of torch.fx")
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         return NUMPY
     if is_instance(value, "torch", "Tensor"):

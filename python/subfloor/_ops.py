@@ -3,7 +3,6 @@
 import inspect
 import math
 import operator
-import os
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, SupportsIndex, TypeVar
@@ -128,7 +127,7 @@ def _get_only_element(value: Any) -> Any:
         view = view.numpy()
     if view.dtype.kind not in "biufcU" and view.dtype.name != "bfloat16":
         raise TypeError(f"cannot fill with a value of the dtype {view.dtype}")
-    return view.item()
+    return _subfloor.convert(view.item)
 
 
 def _full_any(shape: Shape, value: Any, dtype: Any, device: Any) -> Any:
@@ -150,12 +149,16 @@ def _full_any(shape: Shape, value: Any, dtype: Any, device: Any) -> Any:
 
 
 def set_num_threads(count: int | None) -> None:
-    """Sets the most threads that each call uses. None means one for each CPU."""
+    """Sets the most threads that each call uses. None restores the default."""
     if count is not None and not 0 < operator.index(count) < 2**31:
         raise ValueError(f"the number of threads must be positive, not {count}")
     _subfloor.set_num_threads(count or 0)
 
 
 def get_num_threads() -> int:
-    """Returns the most threads that each call uses."""
-    return _subfloor.get_num_threads() or len(os.sched_getaffinity(0))
+    """Returns the most threads that each call uses.
+
+    The default is one for each CPU that the process may run on, within the CPU
+    quota of its control group.
+    """
+    return _subfloor.get_num_threads()

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy._core._multiarray_umath import __cpu_features__ as features
 
-from .Agreement.backends import ROOT, AArch64, Bound, Compiled, Folded, MockCuda, Stock
+from .Agreement.backends import ROOT, AArch64, Bound, Compiled, Folded, Stock
+from .mock_driver import MockDriver
 
 X86_LEVELS = {"x86-64": "SSE2", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
 BACKENDS = {
@@ -15,7 +16,7 @@ BACKENDS = {
     **{level: Compiled(cpu=level) for level in X86_LEVELS},
     "aarch64": AArch64(),
     "cuda": Compiled(target="cuda"),
-    "mock-cuda": MockCuda(),
+    "mock-cuda": Compiled(target="cuda", device_format="bitcode"),
 }
 LEVELS_HERE = [name for name, feature in X86_LEVELS.items() if features.get(feature)]
 DEFAULT = ["folded", "bound", "stock", "cpu", *LEVELS_HERE, "mock-cuda"]
@@ -54,8 +55,17 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("backend", names, indirect=True)
 
 
+@pytest.fixture(scope="session")
+def mock_driver(request):
+    if "cuda" in (request.config.getoption("backend") or []):
+        pytest.skip("this process uses the real driver")
+    return MockDriver()
+
+
 @pytest.fixture
 def backend(request):
+    if request.param == "mock-cuda":
+        request.getfixturevalue("mock_driver")
     return BACKENDS[request.param]
 
 

@@ -9,7 +9,6 @@ import functools
 import io
 import math
 import re
-import shutil
 import subprocess
 import tempfile
 import warnings
@@ -75,19 +74,6 @@ class Compiled(Backend):
             assert [x.tobytes() for x in arguments] == before, "an argument changed"
         results = results if isinstance(results, tuple) else [results]
         return [x if isinstance(x, np.ndarray) else x.numpy() for x in results]
-
-
-class MockCuda(Compiled):
-    """The GPU's kernels and runtime, on a driver that runs them on the CPU."""
-
-    def __init__(self):
-        super().__init__(target="cuda", device_format="bitcode")
-
-    def compile(self, source):
-        # Once loaded, it answers to its name in place of any real driver.
-        build = Path(shutil.which("subfloor-opt")).parents[1]
-        ctypes.CDLL(str(build / "test/MockDriver/libcuda.so.1"))
-        return super().compile(source)
 
 
 class Bound(Compiled):

@@ -92,6 +92,8 @@ divide()
 
 
 def test_number_of_threads(rng):
+    default = subfloor.get_num_threads()
+    assert 1 <= default <= len(os.sched_getaffinity(0))
     a = sample(rng, 1 << 21, "int32")
     try:
         for count in (1, 3):
@@ -102,4 +104,27 @@ def test_number_of_threads(rng):
             subfloor.set_num_threads(0)
     finally:
         subfloor.set_num_threads(None)
-    assert subfloor.get_num_threads() == len(os.sched_getaffinity(0))
+    assert subfloor.get_num_threads() == default
+
+
+def test_threads_follow_the_process_and_not_the_first_caller():
+    run_script("""
+cpus, default = os.sched_getaffinity(0), subfloor.get_num_threads()
+def get_threads():
+    return set(map(int, os.listdir("/proc/self/task")))
+def pinned():
+    os.sched_setaffinity(0, {min(cpus)})
+    before = get_threads()
+    divide()
+    return subfloor.get_num_threads(), get_threads() - before
+
+from concurrent.futures import ThreadPoolExecutor
+count, workers = ThreadPoolExecutor(1).submit(pinned).result()
+assert count == default and len(workers) >= default - 1
+# A worker takes the process's CPUs when it gets work.
+while workers and all(os.sched_getaffinity(each) != cpus for each in workers):
+    divide()
+
+os.sched_setaffinity(0, {min(cpus)})
+assert subfloor.get_num_threads() == 1
+""")

@@ -1,4 +1,4 @@
-"""CUDA arrays of each library, on a real GPU. The mock driver has no streams."""
+"""CUDA arrays of each library, on a real GPU. The mock driver cannot show a race."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -73,19 +73,82 @@ def test_torch_streams(torch):
             assert (divide(a * -7, a * 2) + 1).unique().tolist() == [-3]
 
 
-def test_torch_owns_the_quotient(torch):
+@pytest.fixture(params=["floor_divide", "compiled"])
+def divide(request):
+    """Takes float32 vectors and numbers."""
+    if request.param == "floor_divide":
+        return subfloor.floor_divide
+    source = DIVIDE.replace("i32", "f32")
+    program = subfloor.compile(source, "cuda").main
+    return lambda a, b: program(a, np.float32([b]))
+
+
+def test_torch_owns_the_quotient(torch, divide):
     """So `record_stream` keeps it from being reused while a stream reads it."""
     a, other = torch.full((1000,), 7.0, device="cuda"), torch.cuda.Stream()
-    quotient = subfloor.floor_divide(a, 2)
+    quotient = divide(a, 2)
     other.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(other):
         torch.cuda._sleep(BUSY_CYCLES)
         late = quotient.clone()
     quotient.record_stream(other)
     del quotient
-    subfloor.floor_divide(a, -1)
+    divide(a, -1)
     torch.cuda.synchronize()
     assert late.unique().tolist() == [3]
+
+
+def test_torch_results_can_be_resized(torch, divide):
+    for result in [
+        divide(torch.full((1000,), 7.0, device="cuda"), 2),
+        subfloor.full(1000, 3, torch.float32, "cuda"),
+        subfloor.full(1000, 3, torch.float32, "pinned"),
+    ]:
+        assert result.is_cuda or result.is_pinned()
+        assert result.resize_(2000)[:1000].unique().tolist() == [3]
+
+
+def test_torch_graph(rng, torch, divide):
+    x = torch.ones(1000, device="cuda")
+    n = torch.ones(1000, dtype=torch.int32, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        with pytest.raises(RuntimeError, match="cannot record a call that can fail"):
+            subfloor.floor_divide(n, n)
+        results = [
+            divide(x, 7),
+            subfloor.floor_divide(100, x),
+            subfloor.floor_divide(n, -7),
+            subfloor.full(1000, 5, torch.int8, "cuda"),
+        ]
+    for _ in range(2):
+        a, b = sample(rng, 1000, "float32"), sample(rng, 1000, "int32")
+        x.copy_(upload(torch, a))
+        n.copy_(upload(torch, b))
+        results[-1].zero_()
+        graph.replay()
+        expected = [a // 7, 100 // a, b // -7, np.full(1000, 5, np.int8)]
+        for actual, wanted in zip(results, expected, strict=True):
+            assert_same(download(torch, actual), wanted)
+
+
+def test_every_device(torch):
+    for ordinal in range(torch.cuda.device_count()):
+        x = torch.tensor([-7, 9], device=f"cuda:{ordinal}")
+        assert subfloor.floor_divide(x, 2).tolist() == [-4, 4]
+
+
+def test_module_is_unloaded_after_its_kernels(torch):
+    x = torch.full((1000,), 7.0, device="cuda")
+    source = DIVIDE.replace("i32", "f32").replace("subfloor.floordiv", "arith.{}")
+    source = source.replace(", tensor<?xf32> -> tensor<?xf32>", "")
+    results = []
+    for op in ["addf", "mulf", "subf"]:
+        program = subfloor.compile(source.replace("{}", op), "cuda").main
+        torch.cuda._sleep(BUSY_CYCLES)
+        results.append(program(x, x))
+        del program
+    assert [result.unique().item() for result in results] == [14, 49, 0]
 
 
 def test_errors_stay_with_their_thread(torch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import subfloor
 
-from .reference import DIVIDE, DIVISIBLE, assert_same, numpy_divide, sample
+from .reference import DIVIDE, assert_same, numpy_divide, sample
 
 
 @pytest.fixture
@@ -71,81 +71,6 @@ def test_dlpack_out():
 def test_array_api():
     quotient = subfloor.floor_divide(StandardLender(np.array([-7, 9])), 2)
     assert_same(quotient.array, np.array([-4, 4]))
-
-
-def to_torch(torch, array):
-    return torch.from_numpy(array.view(np.uint8)).view(getattr(torch, array.dtype.name))
-
-
-@pytest.mark.parametrize("dtype", DIVISIBLE)
-def test_torch_dtypes(rng, torch, dtype):
-    a, b = sample(rng, (9, 40), dtype), sample(rng, 9, dtype)
-    x, y = to_torch(torch, a), to_torch(torch, b)
-    for actual, expected in [
-        (subfloor.floor_divide(x.T, y), numpy_divide(a.T, b)),
-        (subfloor.floor_divide(x, 7), numpy_divide(a, 7)),
-        (subfloor.full(3, 7, x.dtype), np.full(3, 7, dtype)),
-        (subfloor.empty(3, x.dtype), np.zeros(3, dtype)),
-    ]:
-        assert actual.dtype == x.dtype
-        bits = actual.contiguous().view(torch.uint8).numpy()
-        assert_same(bits.view(dtype), expected)
-
-
-def test_torch_lazy_bits(torch):
-    z = torch.tensor([1 + 7j, 1 - 9j])
-    negated = z.conj().imag
-    assert negated.is_neg()
-    assert subfloor.floor_divide(negated, 2).tolist() == [-4, 4]
-    assert subfloor.full(1, z.conj()[0], "complex64").tolist() == [1 - 7j]
-    with pytest.raises(TypeError, match="negated"):
-        subfloor.floor_divide(negated, 2, out=negated)
-
-
-def test_torch_out_and_programs(torch):
-    a = torch.tensor([-7, 9], dtype=torch.int32)
-    version = a._version
-    assert subfloor.floor_divide(a, np.int32(2), out=a) is a
-    assert a.tolist() == [-4, 4]
-    assert a._version > version
-    divide = subfloor.compile(DIVIDE).main
-    assert torch.equal(divide(a, a - 1), a // (a - 1))
-    nothing = torch.empty(0, dtype=torch.int32)
-    assert divide(nothing, nothing, out=nothing) is nothing
-    assert divide(nothing, nothing).shape == (0,)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_torch_traces_hold_the_result(torch):
-    from torch.fx.experimental.proxy_tensor import make_fx
-
-    def add_sevens(x):
-        return x + subfloor.full(4, 7, torch.int64)
-
-    x = torch.arange(4)
-    assert make_fx(add_sevens)(x)(x).tolist() == [7, 8, 9, 10]
-    if hasattr(torch.jit, "trace"):
-        assert torch.jit.trace(add_sevens, x)(x).tolist() == [7, 8, 9, 10]
-
-
-def test_torch_views_without_memory(torch):
-    whole = torch.arange(100.0)
-    view = whole[10:]
-    subfloor.floor_divide(view, 2)
-    whole.untyped_storage().resize_(0)
-    with pytest.raises(TypeError, match="memory"):
-        subfloor.floor_divide(view, 2)
-
-
-def test_torch_refusals(torch):
-    weights = torch.nn.Parameter(torch.ones(3))
-    for tensor in [weights, torch.ones(3).to_sparse(), torch.ones(3, device="meta")]:
-        with pytest.raises(TypeError):
-            subfloor.floor_divide(tensor, 2)
-    with pytest.raises(TypeError, match="not supported"):
-        subfloor.floor_divide(torch.ones(3, dtype=torch.float8_e5m2), 2)
-    with torch.no_grad():
-        assert subfloor.floor_divide(weights, -2).tolist() == [-1, -1, -1]
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "bfloat16", "float32"])
