@@ -31,8 +31,9 @@ static Strings readLines(const std::string &path) {
 static uint64_t readLimit(const std::string &path, unsigned index = 0) {
   Strings lines = readLines(path);
   Strings words = split(lines.empty() ? "" : lines.front(), ' ');
-  return index < words.size() ? std::max(std::atoll(words[index].c_str()), 0LL)
-                              : 0;
+  return index < words.size()
+             ? std::max(std::strtoll(words[index].c_str(), nullptr, 10), 0LL)
+             : 0;
 }
 
 /// A group has only the files of its version and its controllers.

@@ -10,6 +10,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <thread>
+#include <ucontext.h>
 #include <vector>
 
 /// Compiled from Inputs/program.mlir.
@@ -171,6 +172,19 @@ TEST(Runtime, DeepRecursionIsAnErrorOnAnyStack) {
     pthread_attr_destroy(&attributes);
   }
 }
+
+// A sanitizer must be told of each switch of stacks.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST(Runtime, DeepRecursionIsAnErrorOnAFiber) {
+  std::vector<char> stack(128 << 10);
+  ucontext_t caller, fiber;
+  ASSERT_EQ(getcontext(&fiber), 0);
+  fiber.uc_stack = {stack.data(), 0, stack.size()};
+  fiber.uc_link = &caller;
+  makecontext(&fiber, [] { recurseWithoutEnd(nullptr); }, 0);
+  ASSERT_EQ(swapcontext(&caller, &fiber), 0);
+}
+#endif
 
 static void callOnAllThreads() {
   SubfloorContext context = {};

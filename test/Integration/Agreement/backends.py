@@ -230,7 +230,7 @@ class AArch64:
             Path(__file__).with_name("Driver.cpp"),
         ]
         for source in sources:
-            output = Path(directory.name, f"{source.stem}.o")
+            output = Path(directory.name, f"{source.parent.name}-{source.stem}.o")
             run_tool(
                 *("ccache", *self.COMPILER, "-O2", "-isystem/usr/include/eigen3"),
                 *("-c", source, "-o", output),

@@ -2,6 +2,8 @@
 
 import gc
 import signal
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -275,3 +277,17 @@ def test_data_that_is_replaced_during_a_call_stays_alive(torch, halve, count):
         signal.signal(signal.SIGVTALRM, previous)
     gc.collect()
     assert alive() is None
+
+
+def test_without_the_exchange_api(torch):
+    """As before PyTorch 2.10. The extension looks for it once in a process."""
+    script = f"""if True:
+        import subfloor, torch
+        torch.Tensor.__dlpack_c_exchange_api__ = None
+        halve = subfloor.compile({HALVE!r}).main
+        for size in (0, 3, 100_000):
+            x = torch.full((2 * size + 1,), -57.0)[1::2]
+            assert subfloor.floor_divide(x, 2).tolist() == [-29] * size
+            assert halve(x, 2).tolist() == [-15] * size
+            assert subfloor.floor_divide(x, 8, out=x).tolist() == [-8] * size"""
+    subprocess.run([sys.executable, "-c", script], check=True)
