@@ -232,12 +232,16 @@ void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
   for (const char *text = errors; *text; text = skipString(skipString(text)))
     ++compiled.numChecks;
   auto launch = [&](LoopNest &nest) {
-    SubfloorPlace places[kMaxOperands];
-    for (unsigned i = 0; i < layout->numOperands; ++i)
-      places[i] = layout->kinds[i] == OperandKind::Value
-                      ? SUBFLOOR_CPU
-                      : frame->getPlace(nest.operands[i].data);
-    return launchOnDevice(context, *layout, nest, places, compiled);
+    Origin origins[kMaxOperands] = {};
+    for (unsigned i = 0; i < layout->numOperands; ++i) {
+      if (layout->kinds[i] == OperandKind::Value)
+        continue;
+      origins[i].place = frame->getPlace(nest.operands[i].data);
+      origins[i].isHostArgument =
+          origins[i].place != SUBFLOOR_GPU &&
+          frame->overlapsArgument(nest.getSpan(i, layout->elementBytes[i]));
+    }
+    return launchOnDevice(context, *layout, nest, origins, compiled);
   };
   va_list list;
   va_start(list, rank);

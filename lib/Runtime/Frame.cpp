@@ -104,8 +104,7 @@ std::string Frame::describeArgumentShapes() const {
   return text;
 }
 
-bool Frame::overlapsArgument(const SubfloorTensor &tensor) const {
-  Span span = getSpan(tensor);
+bool Frame::overlapsArgument(Span span) const {
   return std::any_of(arguments, arguments + signature.numArguments,
                      [&](const SubfloorTensor &argument) {
                        return span.overlaps(getSpan(argument));

@@ -69,6 +69,7 @@ public:
   void setResult(int64_t index, SubfloorTensor &value);
 
   SubfloorPlace getPlace(const void *data) const;
+  bool overlapsArgument(Span span) const;
 
   std::vector<Mirror> hostMappings;
 
@@ -86,7 +87,9 @@ private:
   void checkTensor(const char *role, int64_t index,
                    const SubfloorTensor &actual,
                    const EncodedTensor &expected) const;
-  bool overlapsArgument(const SubfloorTensor &tensor) const;
+  bool overlapsArgument(const SubfloorTensor &tensor) const {
+    return overlapsArgument(getSpan(tensor));
+  }
   Block *findBlock(const void *data);
   /// Points `tensor` at a row-major copy of itself in `place`.
   void replaceWithCopy(SubfloorTensor &tensor, SubfloorPlace place);

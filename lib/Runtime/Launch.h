@@ -26,11 +26,17 @@ struct DeviceKernel {
   size_t numChecks;
 };
 
-/// `places` says where each operand is. Those on the host go over for the
+struct Origin {
+  SubfloorPlace place;
+  /// Whether it is host memory that the caller passed, and may change later.
+  bool isHostArgument;
+};
+
+/// `origins` says where each operand is. Those on the host go over for the
 /// length of the launch.
 int32_t launchOnDevice(const SubfloorContext &context,
                        const KernelLayout &layout, LoopNest nest,
-                       const SubfloorPlace *places, const DeviceKernel &kernel);
+                       const Origin *origins, const DeviceKernel &kernel);
 
 } // namespace subfloor::runtime
 

@@ -21,6 +21,7 @@ public:
   Cuda &operator=(const Cuda &) = delete;
   ~Cuda();
 
+  bool isCapturing();
   /// Fails if the stream is being captured, and leaves the capture intact.
   /// `reason` continues "a CUDA graph cannot record a call that".
   void refuseCapture(const char *reason);
@@ -55,7 +56,6 @@ private:
     int mode;
   };
 
-  bool isCapturing();
   void releaseNow(void *data, SubfloorPlace place);
 
   RelaxedCapture relaxed;

@@ -166,32 +166,43 @@ static int32_t launchAndCheck(const SubfloorContext &context,
   return first ? static_cast<int32_t>(first - failures) + 1 : 0;
 }
 
+/// Whether an input on the host goes over within commands, so that a graph
+/// which records them keeps its value. Otherwise it is copied, which a graph
+/// refuses.
+static bool goesByValue(const SubfloorContext &context, Origin origin,
+                        int64_t bytes, int64_t elementBytes) {
+  // Each word of an array takes a command of its own.
+  constexpr int64_t kMostRecordedBytes = 1024;
+  // The stream may still be writing pinned memory, so it is read in order.
+  if (origin.place == SUBFLOOR_PINNED)
+    return false;
+  return bytes <= elementBytes ||
+         (!origin.isHostArgument && bytes <= kMostRecordedBytes &&
+          Cuda(context).isCapturing());
+}
+
 int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
                                           const KernelLayout &layout,
-                                          LoopNest nest,
-                                          const SubfloorPlace *places,
+                                          LoopNest nest, const Origin *origins,
                                           const DeviceKernel &kernel) {
   Element values[kMaxOperands] = {};
-  Allocation repeated[kMaxOperands];
+  Allocation stored[kMaxOperands];
   Mirror mirrors[kMaxOperands];
   for (unsigned i = 0; i < layout.numOperands; ++i) {
-    if (places[i] == SUBFLOOR_GPU)
+    if (origins[i].place == SUBFLOOR_GPU)
       continue;
     char *&data = nest.operands[i].data;
     Span span = nest.getSpan(i, layout.elementBytes[i]);
-    // One element travels within a command, so a graph that records the command
-    // keeps it. Pinned memory is read in order, as the stream may be writing
-    // it.
-    if (i >= layout.numInputs || span.bytes > layout.elementBytes[i] ||
-        places[i] == SUBFLOOR_PINNED) {
+    if (i >= layout.numInputs ||
+        !goesByValue(context, origins[i], span.bytes, layout.elementBytes[i])) {
       mirrors[i] = Mirror(context, span, SUBFLOOR_GPU);
       data = mirrors[i].translate(data);
     } else if (layout.isSingleElement(i)) {
       std::memcpy(&values[i], std::exchange(data, nullptr), span.bytes);
     } else {
-      repeated[i] = Allocation(context, sizeof(Element), SUBFLOOR_GPU);
-      Cuda(context).store(repeated[i].getData(), data, span.bytes);
-      data = repeated[i].getData();
+      stored[i] = Allocation(context, (span.bytes + 3) / 4 * 4, SUBFLOOR_GPU);
+      Cuda(context).store(stored[i].getData(), span.begin, span.bytes);
+      data = stored[i].getData() + (data - span.begin);
     }
   }
   int32_t failure = launchAndCheck(context, layout, nest, values, kernel);

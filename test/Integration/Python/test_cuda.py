@@ -227,6 +227,21 @@ def test_graph_of_a_program_with_temporaries(rng, driver, on_stream):
         assert_same(x.numpy(), numpy_divide(numpy_divide(a, b), b))
 
 
+def test_graph_keeps_small_constants(rng, driver, on_stream):
+    a, b = sample(rng, (2, 41), "int8")
+    type = "tensor<41xi8>"
+    divide = compile(f"""func.func @main(%a: {type}) -> {type} {{
+      %b = arith.constant dense<{b.tolist()}> : {type}
+      %q = subfloor.floordiv %a, %b on_zero(zero) : {type}, {type} -> {type}
+      return %q : {type}
+    }}""")
+    x, out = upload(b), upload(b)
+    with driver.graph(STREAM, lambda: divide(x, out=out)) as replay:
+        upload(a, x)
+        replay()
+        assert_same(out.numpy(), numpy_divide(a, b))
+
+
 def test_graph_outlives_its_program(rng, driver, on_stream):
     a = sample(rng, 70, "int32")
     x, out = upload(a), upload(a)
