@@ -40,6 +40,7 @@ static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createConvertSubfloorToLinalgPass());
   pm.addPass(createStripSignednessPass());
   pm.addPass(createPrepareTensorOpsPass({/*selectsOnly=*/isExit}));
+  pm.addPass(createRemoveEmptyOperandsPass());
   pm.addPass(createDisambiguateSlicesPass());
   pm.addPass(createMaterializeSplatsPass());
   pm.addPass(createVerifyPass());

@@ -153,7 +153,12 @@ struct LowerHostToLLVMPass
     populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
     LLVMConversionTarget target(*context);
     target.addLegalOp<ModuleOp>();
-    if (failed(applyFullConversion(module, target, std::move(patterns))))
+    // The folder of memref.extract_strided_metadata creates constants behind
+    // the conversion's back, and they would stay unconverted.
+    ConversionConfig config;
+    config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+    if (failed(
+            applyFullConversion(module, target, std::move(patterns), config)))
       return failure();
     removeCasts(module);
     widenBoolLoads(module);

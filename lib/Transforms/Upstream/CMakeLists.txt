@@ -5,11 +5,13 @@ add_subfloor_library(SubfloorUpstream
   LowerBeforeFolding.cpp
   PrepareBufferOps.cpp
   PrepareTensorOps.cpp
+  RemoveEmptyOperands.cpp
 
   DEPENDS SubfloorUpstreamIncGen
   LINK SubfloorDialect SubfloorExec
   MLIR
   MLIRComplexToStandard
+  MLIRIndexDialect
   MLIRLinalgTransforms
   MLIRMathTransforms
 )

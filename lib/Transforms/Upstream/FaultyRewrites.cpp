@@ -82,6 +82,42 @@ bool subfloor::isAmbiguousSlice(Operation *op) {
   return dropped > 0 && llvm::count_if(sizes, isOneInteger) > dropped;
 }
 
+/// Whether the verifier would refuse this slice if its constants were static.
+/// It does so even for an empty slice, such as `x[n:n]`, or one that never
+/// runs.
+static bool cannotBeStatic(Operation *op) {
+  if (!isa_and_present<tensor::ExtractSliceOp, memref::SubViewOp>(op))
+    return false;
+  auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
+  auto getKnown = [](ArrayRef<OpFoldResult> numbers) {
+    return llvm::map_to_vector(numbers, [](OpFoldResult number) {
+      return getConstantIntValue(number).value_or(ShapedType::kDynamic);
+    });
+  };
+  return !verifyInBoundsSlice(getShapeBeforeCast(op->getOperand(0)),
+                              getKnown(slice.getMixedOffsets()),
+                              getKnown(slice.getMixedSizes()),
+                              getKnown(slice.getMixedStrides()))
+              .isValid;
+}
+
+static bool castsSliceThatCannotBeStatic(Operation *op) {
+  return cannotBeStatic(op->getOperand(0).getDefiningOp());
+}
+
+/// Zero times `?` is inferred to be 0, which the verifier of the op refuses.
+static bool collapsesEmptyBuffer(Operation *op) {
+  return llvm::is_contained(getShapeBeforeCast(op->getOperand(0)), 0);
+}
+
+/// A negative size, which is an error when the program runs (S3), is moved into
+/// the type.
+static bool hasNegativeSize(Operation *op) {
+  return llvm::any_of(
+      cast<memref::ReinterpretCastOp>(op).getSizes(),
+      [](Value size) { return getConstantIntValue(size).value_or(0) < 0; });
+}
+
 /// The padding is added to the offsets without being scaled by the strides.
 static bool hasStrides(Operation *op) {
   return !cast<tensor::InsertSliceOp>(op).hasUnitStride();
@@ -97,13 +133,6 @@ static bool isSlicedUnPack(Operation *op) {
 //===----------------------------------------------------------------------===//
 // Loops
 //===----------------------------------------------------------------------===//
-
-/// Where the condition passes on a result of an `scf.if` twice, the body gets
-/// the value of the wrong branch for the second (llvm/llvm-project#219456).
-static bool forwardsValueTwice(Operation *op) {
-  OperandRange values = cast<scf::WhileOp>(op).getConditionOp().getArgs();
-  return DenseSet<Value>(values.begin(), values.end()).size() < values.size();
-}
 
 /// A loop is taken to be empty if the distance between its bounds overflows
 /// their type, as from -100 to 100 in `i8`.
@@ -172,14 +201,26 @@ static bool hasUnequalExtents(linalg::LinalgOp op) {
   return false;
 }
 
-/// An op that only moves data would be removed before R6 has checked it.
-static bool movesDynamicTensor(linalg::LinalgOp op) {
+/// These ops are invalid if one operand has a `?` where another has a number.
+static bool needsEqualTypes(Operation *op) {
+  return isa_and_present<linalg::BroadcastOp, linalg::MapOp, linalg::ReduceOp,
+                         linalg::TransposeOp>(op);
+}
+
+static bool castsOpThatNeedsEqualTypes(Operation *op) {
+  return needsEqualTypes(op->getOperand(0).getDefiningOp());
+}
+
+/// An op that only moves data would be removed before R6 has checked it. One
+/// that needs equal types can shed its casts only if that leaves no `?`.
+static bool mustStayDynamic(linalg::LinalgOp op) {
   auto isDynamic = [](Value value) {
     return isa<TensorType>(value.getType()) &&
            ShapedType::isDynamicShape(getShapeBeforeCast(value));
   };
-  return !isa<linalg::FillOp>(op.getOperation()) &&
-         op.getBlock()->without_terminator().empty() &&
+  bool onlyMovesData = !isa<linalg::FillOp>(op.getOperation()) &&
+                       op.getBlock()->without_terminator().empty();
+  return (onlyMovesData || needsEqualTypes(op)) &&
          llvm::any_of(op->getOperands(), isDynamic);
 }
 
@@ -189,9 +230,9 @@ static bool movesDynamicTensor(linalg::LinalgOp op) {
 
 bool subfloor::mustStayAsItIs(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    return hasUnequalExtents(structured) || movesDynamicTensor(structured);
+    return hasUnequalExtents(structured) || mustStayDynamic(structured);
   return isDynamicElementwise(op) || hasInexactComplexFolder(op) ||
-         isAmbiguousSlice(op) || isSlicedUnPack(op);
+         isAmbiguousSlice(op) || cannotBeStatic(op) || isSlicedUnPack(op);
 }
 
 static bool always(Operation *) { return true; }
@@ -204,14 +245,21 @@ bool subfloor::rewritesWrongly(StringRef pattern, Operation *op) {
       // Two roundings become one.
       {"::TruncFSIToFPToSIToFP", always},
       {"::TruncFUIToFPToUIToFP", always},
+      {"::TensorCastExtractSlice", castsSliceThatCannotBeStatic},
+      {"CollapseShapeOpMemRefCastFolder", collapsesEmptyBuffer},
+      {"::ReinterpretCastOpConstantFolder", hasNegativeSize},
       {"::FoldInsertPadIntoFill", hasStrides},
-      {"::WhileMoveIfDown", forwardsValueTwice},
+      // The body gets the value of the wrong branch if the condition forwards
+      // it twice (llvm/llvm-project#219456), and may get one it cannot see.
+      {"::WhileMoveIfDown", always},
       {"::SimplifyTrivialLoops", hasDistantBounds},
       {"::ForOpTensorCastFolder", mayChangeShape},
       {"::FoldTensorCastOfOutputIntoForallOp", insertsOutOfOrder},
       {"::FoldFillWithCopy", convertsElements},
       // A `?` is cast to the extent of another operand, unchecked (R6).
       {"::InferStaticShapeOfOperands", always},
+      // This one counts on the one above to make the types equal again.
+      {"::FoldTensorCastConsumerOp", castsOpThatNeedsEqualTypes},
   };
   return llvm::any_of(kFaults, [&](const auto &fault) {
     return pattern.ends_with(fault.first) && fault.second(op);

@@ -1,5 +1,6 @@
 //===- PrepareBufferOps.cpp - Upstream ops with no sound lowering ---------===//
 
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -86,6 +87,28 @@ static LogicalResult expandClassTest(OpT op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream's expansion converts the exponent to a float, where a large odd one
+/// becomes even and the power loses its sign.
+static LogicalResult expandIntegerPower(math::FPowIOp op,
+                                        PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Expr base(builder, op.getLhs()), exponent(builder, op.getRhs());
+  Expr size = base.apply<math::AbsFOp>().apply<math::PowFOp>(
+      exponent.toFloat(base.getElementType(), /*isSigned=*/true));
+  Expr isOdd = (exponent & 1) != 0;
+  rewriter.replaceOp(
+      op, Value(isOdd.select(size.apply<math::CopySignOp>(base), size)));
+  return success();
+}
+
+/// Upstream negates the dividend, which overflows for the most negative one
+/// (llvm/llvm-project#215696). The op in `arith` is free of this.
+static LogicalResult divideInArith(index::CeilDivSOp op,
+                                   PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<arith::CeilDivSIOp>(op, op.getLhs(), op.getRhs());
+  return success();
+}
+
 /// Whether `op` computes in a type that LLVM or libm has no arithmetic for.
 static bool needsFloat32(Operation *op, Type type) {
   type = getElementTypeOrSelf(type);
@@ -126,7 +149,9 @@ struct PrepareBufferOpsPass
     patterns.add(renumberCases);
     patterns.add(expandClassTest<math::IsInfOp>);
     patterns.add(expandClassTest<math::IsNormalOp>);
-    math::populateExpansionPatterns(patterns, {"clampf", "fpowi"});
+    patterns.add(expandIntegerPower);
+    patterns.add(divideInArith);
+    math::populateExpansionPatterns(patterns, {"clampf"});
     walkAndApplyPatterns(getOperation(), std::move(patterns));
     getOperation()->walk(computeInFloat32);
   }

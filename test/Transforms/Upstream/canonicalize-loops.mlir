@@ -7,9 +7,10 @@
 
 // The body must get the square in both arguments.
 // BOTH-LABEL: @forwards_twice
-// BOTH: } do {
-// BOTH: %[[SQUARE:.*]] = arith.muli
+// CHECK: ^bb0(%[[SQUARE:[a-z0-9]*]]: i32
 // CHECK-NEXT: arith.addi %[[SQUARE]], %[[SQUARE]]
+// STOCK: } do {
+// STOCK: %[[SQUARE:.*]] = arith.muli
 // STOCK-NEXT: arith.addi %[[SQUARE]], %arg2
 func.func @forwards_twice(%start: i32, %limit: i32, %other: i32) -> i32 {
   %r:3 = scf.while (%x = %start) : (i32) -> (i32, i32, i32) {

@@ -1,10 +1,11 @@
 // RUN: split-file %s %t
-// RUN: cat %t/switch.mlir %t/expand.mlir %t/math.mlir | subfloor-opt --subfloor-prepare-buffer-ops | FileCheck %s
+// RUN: cat %t/switch.mlir %t/expand.mlir %t/math.mlir %t/integers.mlir | subfloor-opt --subfloor-prepare-buffer-ops | FileCheck %s
 
 // These show the faults of upstream. When one fails, its workaround can go.
 // RUN: mlir-opt %t/switch.mlir --convert-scf-to-cf | FileCheck %s --check-prefix=STOCK-SWITCH
 // RUN: mlir-opt %t/expand.mlir --expand-strided-metadata | FileCheck %s --check-prefix=STOCK-EXPAND
 // RUN: mlir-opt %t/math.mlir --convert-math-to-llvm | FileCheck %s --check-prefix=STOCK-MATH
+// RUN: mlir-opt %t/integers.mlir --math-expand-ops=ops=fpowi --convert-index-to-llvm | FileCheck %s --check-prefix=STOCK-INTEGERS
 
 //--- switch.mlir
 // CHECK-LABEL: @wide_case
@@ -51,4 +52,25 @@ func.func @rounds_after_each_op(%x: bf16) -> bf16 {
   %sum = arith.addf %x, %x : bf16
   %product = arith.mulf %sum, %x : bf16
   return %product : bf16
+}
+
+//--- integers.mlir
+// CHECK-LABEL: @odd_power
+// CHECK: math.powf
+// CHECK: math.copysign
+// STOCK-INTEGERS: %[[POWER:.*]] = math.powf %arg0
+// STOCK-INTEGERS-NEXT: return %[[POWER]]
+func.func @odd_power(%x: f32, %n: i32) -> f32 {
+  %r = math.fpowi %x, %n : f32, i32
+  return %r : f32
+}
+
+// CHECK-LABEL: @ceiling
+// CHECK-NEXT: arith.ceildivsi
+// STOCK-INTEGERS: %[[ZERO:.*]] = llvm.mlir.constant(0 : i64)
+// STOCK-INTEGERS: %[[NEGATED:.*]] = llvm.sub %[[ZERO]]
+// STOCK-INTEGERS-NEXT: llvm.sdiv %[[NEGATED]]
+func.func @ceiling(%a: index, %b: index) -> index {
+  %r = index.ceildivs %a, %b
+  return %r : index
 }

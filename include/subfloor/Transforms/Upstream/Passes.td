@@ -61,11 +61,20 @@ def PrepareTensorOpsPass : Pass<"subfloor-prepare-tensor-ops"> {
 def PrepareBufferOpsPass : Pass<"subfloor-prepare-buffer-ops"> {
   let summary = "Rewrite the upstream ops that have no sound lowering to LLVM";
   let description = [{
-    These are `memref.expand_shape` and a few `math` ops. Arithmetic on 16-bit
-    floats is done in float32, and rounded after each op. The cases of an
-    `scf.index_switch` are renumbered, as upstream compares only 32 bits.
+    These are `memref.expand_shape`, `scf.index_switch`, `index.ceildivs` and a
+    few `math` ops. Arithmetic on 16-bit floats is done in float32, and rounded
+    after each op.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def RemoveEmptyOperandsPass : Pass<"subfloor-remove-empty-operands"> {
+  let summary = "Keep tensors with no elements out of concat, pad and collapse";
+  let description = [{
+    Upstream bufferizes these ops to invalid IR if an operand has a static
+    extent of zero.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
 }
 
 #endif // SUBFLOOR_TRANSFORMS_UPSTREAM_PASSES_TD
