@@ -4,13 +4,22 @@ import numpy as np
 import pytest
 from numpy._core._multiarray_umath import __cpu_features__ as features
 
-from .Agreement.backends import ROOT, AArch64, Bound, Compiled, Folded, Stock
+from .Agreement.backends import (
+    ROOT,
+    AArch64,
+    Bound,
+    Canonicalized,
+    Compiled,
+    Folded,
+    Stock,
+)
 from .mock_driver import MockDriver
 
 X86_LEVELS = {"x86-64": "SSE2", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
 BACKENDS = {
     "folded": Folded(),
     "bound": Bound(),
+    "canonicalized": Canonicalized(),
     "stock": Stock(),
     "cpu": Compiled(),
     **{level: Compiled(cpu=level) for level in X86_LEVELS},
@@ -42,6 +51,7 @@ def pytest_configure(config):
         raise pytest.UsageError("a process can load only one CUDA driver")
     config.addinivalue_line("markers", "never_on(*backends): they cannot run it")
     config.addinivalue_line("markers", "on_request(*backends): they would add little")
+    config.addinivalue_line("markers", "also_on(*backends): besides the usual ones")
 
 
 def pytest_generate_tests(metafunc):
@@ -50,6 +60,7 @@ def pytest_generate_tests(metafunc):
 
     if "backend" in metafunc.fixturenames:
         usual = [name for name in DEFAULT if name not in marked("on_request")]
+        usual += marked("also_on")
         names = metafunc.config.getoption("backend") or usual
         names = [name for name in names if name not in marked("never_on")]
         metafunc.parametrize("backend", names, indirect=True)

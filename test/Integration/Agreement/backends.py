@@ -83,6 +83,22 @@ class Bound(Compiled):
         return super().run([(each.bind(arguments), []) for each, arguments in calls])
 
 
+class Canonicalized(Compiled):
+    """`subfloor.optimize` runs first, which must change nothing (F4)."""
+
+    def compile(self, source):
+        import subfloor
+
+        return super().compile(subfloor.optimize(source))
+
+    def run(self, calls):
+        # The text that is compiled has lost the locations of the original.
+        return [
+            Failure(outcome.kind) if isinstance(outcome, Failure) else outcome
+            for outcome in super().run(calls)
+        ]
+
+
 class Folded:
     """The arguments become constants, and `--canonicalize` alone must give the
     result. An op that stays counts as a failure (F4)."""
@@ -193,6 +209,8 @@ class Stock(Backend):
 
     @staticmethod
     def call(entry, types, arguments):
+        # Upstream reads only the lowest bit of a bool's byte.
+        arguments = [x.view(np.uint8) != 0 if x.dtype == BOOL else x for x in arguments]
         # A memref descriptor is two pointers, an offset, sizes and strides.
         arrays = [np.array(x, order="C") for x in arguments]
         slots = [np.zeros(sum(3 + 2 * len(type.shape) for type in types), np.int64)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import ir
-from .reference import INTEGERS, Failure, find_differences, floor_divide
+from .reference import Failure, find_differences, floor_divide
 
 
 @dataclass
@@ -32,9 +32,6 @@ def compare_failure(actual, expected):
 
 
 def compare_array(actual, expected, arguments):
-    # Which sign a signless result has is a rule of its own (R3).
-    if actual.dtype in INTEGERS and actual.itemsize == expected.itemsize:
-        actual = actual.view(expected.dtype)
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"got {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
     differs = find_differences(actual, expected)

@@ -10,3 +10,5 @@ single_op = pytest.mark.on_request("bound")
 must_run = pytest.mark.never_on("folded")
 # The test calls an executable itself.
 in_process = pytest.mark.never_on("folded", "bound", "stock", "aarch64")
+# The program holds ops that upstream's canonicalizer could get wrong.
+also_canonicalized = pytest.mark.also_on("canonicalized")

@@ -49,7 +49,8 @@ def test_signless_values(backend):
             for signless in (False, True):
                 result = Type((2,), target, signless)
                 is_own = result.element == Type((), source).element
-                expected = np.full(2, -1, source) if is_own else full(2, -1, target)
+                ones = np.full(2, -1).astype(target)
+                expected = ones if is_own else full(2, -1, target)
                 function = fill_from(Type((), source), result)
                 cases.append(Case(function, [np.array(-1, source)], expected))
     check(backend, cases)

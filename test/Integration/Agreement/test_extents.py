@@ -5,10 +5,10 @@ import pytest
 
 from . import ir
 from .cases import Case, check
-from .marks import must_run, one_cpu
+from .marks import also_canonicalized, must_run, one_cpu
 from .reference import Failure
 
-pytestmark = [must_run, one_cpu]
+pytestmark = [also_canonicalized, must_run, one_cpu]
 MATRIX = ir.Type((None, None), np.dtype("f4"))
 SHAPES = [(3, 40), (1, 40), (3, 1), (4, 40), (3, 39), (0, 40), (3, 0)]
 

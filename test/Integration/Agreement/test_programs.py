@@ -2,6 +2,7 @@
 
 import pytest
 
+from .backends import Stock
 from .cases import check
 from .marks import must_run, one_cpu
 from .programs import generate
@@ -20,4 +21,5 @@ def pytest_generate_tests(metafunc):
 @one_cpu
 @must_run
 def test_random_programs(backend, seeds):
-    check(backend, map(generate, seeds))
+    for_stock = isinstance(backend, Stock)
+    check(backend, [generate(seed, for_stock) for seed in seeds])

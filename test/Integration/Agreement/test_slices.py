@@ -7,9 +7,9 @@ import pytest
 
 from . import ir
 from .cases import Case, check
-from .marks import must_run, one_cpu
+from .marks import also_canonicalized, must_run, one_cpu
 
-pytestmark = [must_run, one_cpu]
+pytestmark = [also_canonicalized, must_run, one_cpu]
 DTYPE = np.dtype("i2")
 # How a size is written, and what it comes to. A size of 1 may be dropped.
 SIZES = {"dropped": 1, "1": 1, "2": 2, "%one": 1, "%two": 2}
@@ -77,6 +77,7 @@ def test_up_to_rank_three(backend, form):
     check(backend, [slice_case(each, *FORMS[form]) for each in sizes])
 
 
+# These are many, so by default only the canonicalized backend runs them.
 @pytest.mark.on_request("bound", "stock", "cpu", "mock-cuda")
 @pytest.mark.parametrize("form", FORMS)
 def test_rank_four(backend, form):

@@ -68,7 +68,7 @@ PROGRAMS = {
         %y = tensor.bitcast %arg1 : !t to !u
         %q = subfloor.floordiv %x, %y : !u, !u -> !u
         %r = tensor.bitcast %q : !u to !t""",
-        A.view(np.uint32) // B.astype(np.uint32),
+        (A.view(np.uint32) // B.astype(np.uint32)).view(np.int32),
     ),
     "through bytes": (
         """

@@ -9,9 +9,9 @@ import pytest
 
 from . import ir
 from .cases import Case, check
-from .marks import must_run, one_cpu
+from .marks import also_canonicalized, must_run, one_cpu
 
-pytestmark = [must_run, one_cpu]
+pytestmark = [also_canonicalized, must_run, one_cpu]
 X = np.array([300, 2**32 + 5, 2**60 + 2**36 + 1, 40], np.int64)
 TYPE = ir.Type((None,), X.dtype)
 PRELUDE = """
@@ -55,6 +55,22 @@ NUMBERS = {
         %real = complex.re %sum : complex<f32>
         %r = arith.fptosi %real : f32 to i64""",
         np.float32(X[0]) - np.float32(X[2]) + np.float32(X[2]),
+    ),
+    "large odd power": (
+        """
+        %base = arith.constant -1.0 : f32
+        %power = math.fpowi %base, %x2 : f32, i64
+        %r = arith.fptosi %power : f32 to i64""",
+        (-1) ** int(X[2]),
+    ),
+    "ceiling of the most negative index": (
+        """
+        %c63 = arith.constant 63 : index
+        %odd = arith.index_cast %x1 : i64 to index
+        %lowest = arith.shli %odd, %c63 : index
+        %ceiling = index.ceildivs %lowest, %odd
+        %r = arith.index_cast %ceiling : index to i64""",
+        -(2**63 // int(X[1])),
     ),
     "two hundred trips in a byte": (
         """
@@ -135,6 +151,17 @@ VECTORS = {
         %r = tensor.cast %spread : tensor<7xi64> to tensor<?xi64>""",
         [1, 1, X[0], 1, X[1], 1, 1],
     ),
+    "empty operands": (
+        """
+        %none = tensor.empty() : tensor<0xi64>
+        %padded = tensor.pad %none low[2] high[0] {
+          ^bb0(%i: index): tensor.yield %x2 : i64
+        } : tensor<0xi64> to tensor<2xi64>
+        %all = tensor.concat dim(0) %pair, %padded, %none
+          : (tensor<2xi64>, tensor<2xi64>, tensor<0xi64>) -> tensor<4xi64>
+        %r = tensor.cast %all : tensor<4xi64> to tensor<?xi64>""",
+        X[[0, 1, 2, 2]],
+    ),
     "slice of an unpack": (
         """
         %four = tensor.cast %arg0 : tensor<?xi64> to tensor<4xi64>
@@ -142,7 +169,8 @@ VECTORS = {
           : tensor<4xi64> into tensor<2x2xi64>
         %flat = linalg.unpack %tiles inner_dims_pos = [0] inner_tiles = [2] into %four
           : tensor<2x2xi64> -> tensor<4xi64>
-        %r = tensor.extract_slice %flat[0] [%c1] [1] : tensor<4xi64> to tensor<?xi64>""",
+        %r = tensor.extract_slice %flat[0] [%c1] [1]
+          : tensor<4xi64> to tensor<?xi64>""",
         X[:1],
     ),
 }
