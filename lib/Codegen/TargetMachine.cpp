@@ -90,6 +90,26 @@ unsigned subfloor::getVectorBytes(const TargetMachine &machine) {
   return info.checkFeatures("+avx2") ? 32 : 16;
 }
 
+/// Whether only an intrinsic or the operating system uses the instructions of
+/// this feature. Virtual machines hide many of these. A feature that is not
+/// listed counts as used, which at worst refuses code that would have run.
+static bool isUnusedByKernels(StringRef feature) {
+  constexpr StringLiteral kUnused[] = {
+      "adx",       "aes",       "cldemote", "clflushopt",
+      "clwb",      "clzero",    "crc32",    "enqcmd",
+      "fsgsbase",  "hreset",    "invpcid",  "kl",
+      "lwp",       "movdir64b", "movdiri",  "movrs",
+      "mwaitx",    "pconfig",   "pku",      "prefetchi",
+      "prfchw",    "ptwrite",   "rand",     "rdpid",
+      "rdpru",     "rdrnd",     "rdseed",   "rtm",
+      "serialize", "sgx",       "sha",      "sha2",
+      "sha512",    "shstk",     "sm3",      "sm4",
+      "tsxldtrk",  "uintr",     "usermsr",  "vaes",
+      "waitpkg",   "wbnoinvd",  "widekl",   "avx512vp2intersect"};
+  return is_contained(kUnused, feature) || feature.starts_with("amx-") ||
+         feature.starts_with("xsave");
+}
+
 Error subfloor::checkRunsHere(const TargetMachine &machine) {
   if (!isHostArchitecture(machine.getTargetTriple()))
     return createStringError("cannot run code for " +
@@ -97,7 +117,8 @@ Error subfloor::checkRunsHere(const TargetMachine &machine) {
   for (const SubtargetFeatureKV &feature :
        machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
     if (auto found = getHostFeatures().find(feature.Key);
-        found != getHostFeatures().end() && !found->second)
+        found != getHostFeatures().end() && !found->second &&
+        !isUnusedByKernels(feature.Key))
       return createStringError("cannot run code for " + machine.getTargetCPU() +
                                " here: this CPU has no " + feature.Key);
   return Error::success();

@@ -1,0 +1,1 @@
+"""The command-line tools, and the limits that they share with Python."""
