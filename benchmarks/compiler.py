@@ -3,7 +3,8 @@
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -142,6 +143,42 @@ def _write_kernels(count: int) -> str:
     return write_function(arguments, body, f"x{count // 2}", type)
 
 
+def _write_calls(count: int, calls_each: int) -> str:
+    """Functions that each divide, and then call the next."""
+    type, functions = "tensor<?xi32>", []
+    for i in range(count):
+        body = [_divide("x0", "a", "b", type)]
+        last = calls_each if i + 1 < count else 0
+        body += [
+            f"%x{k + 1} = call @f{i + 1}(%x{k}, %b) : ({type}, {type}) -> {type}"
+            for k in range(last)
+        ]
+        text = write_function(f"%a: {type}, %b: {type}", body, f"x{last}", type)
+        functions.append(text.replace("@main", f"private @f{i}") if i else text)
+    return "\n".join(functions)
+
+
+def _write_loops(count: int, nested: bool) -> str:
+    """Loops that each divide the tensor that they carry."""
+    type, ends = "tensor<?xi32>", []
+    body = ["%c0 = arith.constant 0 : index", "%c1 = arith.constant 1 : index"]
+    value = "a"
+    for i in range(count):
+        body += [
+            f"%r{i} = scf.for %i{i} = %c0 to %n step %c1",
+            f"iter_args(%x{i} = %{value}) -> {type} {{",
+            _divide(f"q{i}", f"x{i}", "b", type),
+        ]
+        if nested and i + 1 < count:
+            ends.insert(0, f"scf.yield %r{i + 1} : {type} }}")
+            value = f"q{i}"
+        else:
+            body.append(f"scf.yield %q{i} : {type} }}")
+            value = f"r{i}"
+    arguments = f"%a: {type}, %b: {type}, %n: index"
+    return write_function(arguments, body + ends, "r0" if nested else value, type)
+
+
 def _write_rank(rank: int) -> str:
     type = f"tensor<{'?x' * rank}i32>"
     body = [_divide("q", "a", "b", type)]
@@ -164,9 +201,13 @@ def _write_resource(mebibytes: int) -> str:
     return f'{function}{start}{digits}"}}}} #-}}'
 
 
-_SERIES = {
+_SERIES: dict[str, tuple[Callable[[int], str], tuple[int, ...]]] = {
     "chained ops": (_write_chain, (100, 1000, 10_000)),
     "unfused ops": (_write_kernels, (100, 1000, 10_000)),
+    "chained calls": (partial(_write_calls, calls_each=1), (30, 300, 3000)),
+    "doubling calls": (partial(_write_calls, calls_each=2), (10, 100)),
+    "nested loops": (partial(_write_loops, nested=True), (10, 100)),
+    "loops in a row": (partial(_write_loops, nested=False), (10, 100, 1000)),
     "dimensions": (_write_rank, (3, 30)),
     "MiB of constants": (_write_resource, (10, 102, 1024)),
 }

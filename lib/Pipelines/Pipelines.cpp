@@ -24,8 +24,9 @@ static void addInputStage(OpPassManager &pm, bool useDevice,
                           const std::string &symbolPrefix) {
   pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
   pm.addPass(createLowerComplexArithmeticPass());
+  pm.addPass(createCheckBoundsPass());
   pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
-  pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+  pm.addPass(createInlinePass());
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createLiftControlFlowToSCFPass());
   pm.addPass(createLowerAffinePass());
@@ -50,6 +51,7 @@ static void addLinalgStage(OpPassManager &pm, bool isExit) {
 static void addKernelStage(OpPassManager &pm, bool useDevice) {
   pm.addPass(createFusePass());
   pm.addPass(createCSEPass());
+  pm.addPass(createLimitAliasingPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createPlaceBuffersPass({useDevice}));
   pm.addPass(createOutlineKernelsPass({useDevice}));
@@ -65,7 +67,7 @@ static void addExpansionStage(OpPassManager &pm) {
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createExpandScalarOpsPass());
-  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createSCFToControlFlowPass({/*allowPatternRollback=*/false}));
   pm.addPass(createVerifyPass());
 }
 

@@ -1,5 +1,6 @@
 //===- Bufferize.cpp - From tensors to buffers that are freed -------------===//
 
+#include "LayoutBarriers.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -159,12 +160,15 @@ struct BufferizePass : subfloor::impl::BufferizePassBase<BufferizePass> {
 
   void runOnOperation() override {
     separateUses(getOperation());
+    LayoutBarriers barriers(getOperation());
     SmallVector<std::string> unanalyzed;
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       if (shouldSkipAnalysis(function))
         unanalyzed.push_back(function.getName().str());
-    if (failed(run(buildBufferization(unanalyzed))) ||
-        (freeLocalBuffers(getOperation()) && failed(run(buildDeallocation()))))
+    if (failed(run(buildBufferization(unanalyzed))))
+      return signalPassFailure();
+    barriers.remove();
+    if (freeLocalBuffers(getOperation()) && failed(run(buildDeallocation())))
       signalPassFailure();
   }
 };

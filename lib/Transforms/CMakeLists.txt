@@ -1,11 +1,15 @@
 add_subfloor_library(SubfloorTransforms
   Bufferize.cpp
+  CheckBounds.cpp
   CheckExtents.cpp
   CheckInput.cpp
   CreateEntries.cpp
   ExpandBroadcasts.cpp
   Fuse.cpp
+  Inline.cpp
   KernelEligibility.cpp
+  LayoutBarriers.cpp
+  LimitAliasing.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
   Verify.cpp
@@ -17,4 +21,5 @@ add_subfloor_library(SubfloorTransforms
   MLIRBufferizationTransforms
   MLIRLinalgTransforms
   MLIRMemRefTransforms
+  MLIRTransformUtils
 )

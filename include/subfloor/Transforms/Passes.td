@@ -56,6 +56,28 @@ def CheckExtentsPass : Pass<"subfloor-check-extents"> {
   let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
 }
 
+def CheckBoundsPass : Pass<"subfloor-check-bounds"> {
+  let summary = "Make a `tensor` op fail where its behaviour is undefined";
+  let description = [{
+    That is an index or a slice out of bounds, a false cast, and a reshape,
+    concatenation or padding that does not fit. Each gets a `cf.assert`, unless
+    the types prove it right. The pass runs before any lowering, so that only the
+    program's own ops are checked.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect"
+  ];
+}
+
+def InlinePass : Subfloor_ModulePass<"subfloor-inline"> {
+  let summary = "Inline the calls that do not make the program much larger";
+  let description = [{
+    A function is inlined if it is small, or if it is called so seldom that its
+    copies add few ops. Recursive functions stay, and so do calls deep within
+    regions. `symbol-dce` removes the functions that are then unused.
+  }];
+}
+
 def FusePass : Pass<"subfloor-fuse"> {
   let summary = "Fuse elementwise ops into kernels";
   let description = [{
@@ -64,6 +86,16 @@ def FusePass : Pass<"subfloor-fuse"> {
     repeat work.
   }];
   let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def LimitAliasingPass : Pass<"subfloor-limit-aliasing"> {
+  let summary = "Copy tensors whose aliases bufferization cannot follow";
+  let description = [{
+    Bufferization does not see that two results of a call share a buffer, so the
+    later one is copied. Its analysis is also cubic in a run of loops and branches
+    that hand on a tensor, so a copy ends the run after every 48.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }
 
 def BufferizePass : Subfloor_ModulePass<"subfloor-bufferize"> {
