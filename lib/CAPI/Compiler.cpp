@@ -6,6 +6,7 @@
 #include "mlir/CAPI/Support.h"
 #include "subfloor/Compiler/Executable.h"
 #include "subfloor/Pipelines/Pipelines.h"
+#include "subfloor/Support/Guard.h"
 
 using namespace llvm;
 using subfloor::Executable;
@@ -40,7 +41,8 @@ SubfloorExecutable subfloorExecutableCreate(MlirStringRef source,
   if (!program)
     return fail(program.takeError());
   report(program->getWarnings());
-  Expected<Executable> executable = Executable::load(std::move(*program));
+  Expected<Executable> executable = subfloor::runGuarded<Executable>(
+      [&] { return Executable::load(std::move(*program)); });
   if (!executable)
     return fail(executable.takeError());
   return wrap(new Executable(std::move(*executable)));

@@ -3,26 +3,24 @@
 #include "subfloor/Compiler/Program.h"
 
 #include "Optimize.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "subfloor/Codegen/TargetMachine.h"
+#include "subfloor/Compiler/Parse.h"
 #include "subfloor/Dialect/ConstantData.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Pipelines/Pipelines.h"
 #include "subfloor/Runtime/ABI.h"
+#include "subfloor/Support/Guard.h"
 #include "subfloor/Support/HugePages.h"
-#include "subfloor/Support/Source.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -30,9 +28,9 @@ using namespace subfloor;
 using llvm::Expected;
 
 struct Program::Impl {
-  LogicalResult lower(const std::shared_ptr<llvm::SourceMgr> &sources,
-                      MLIRContext &mlirContext);
+  LogicalResult lower(ModuleOp source);
   Expected<StringRef> getPTX() const;
+  Expected<SmallVector<char, 0>> emit(OutputKind kind);
 
   CompileOptions options;
   std::unique_ptr<llvm::TargetMachine> machine;
@@ -99,21 +97,16 @@ static void turnLargeGlobalsIntoBytes(ModuleOp module) {
   }
 }
 
-LogicalResult
-Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
-                     MLIRContext &mlirContext) {
-  auto source = parseSourceFile<ModuleOp>(sources, &mlirContext);
-  if (!source)
-    return failure();
+LogicalResult Program::Impl::lower(ModuleOp source) {
   // Each stage verifies its output. The tests also verify after each pass.
-  PassManager pm(&mlirContext);
+  PassManager pm(source.getContext());
   pm.enableVerifier(std::getenv("SUBFLOOR_VERIFY_EACH") != nullptr);
   buildPipeline(pm, options);
-  if (failed(pm.run(*source)))
+  if (failed(pm.run(source)))
     return failure();
 
   llvm::StringSet<> kernels;
-  for (auto function : source->getOps<LLVM::LLVMFuncOp>()) {
+  for (auto function : source.getOps<LLVM::LLVMFuncOp>()) {
     if (function->hasAttr(exec::kKernelAttr))
       kernels.insert(function.getName());
     auto words =
@@ -125,10 +118,10 @@ Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
     signature.name = function->getAttrOfType<StringAttr>(exec::kNameAttr).str();
     signature.symbol = function.getName();
   }
-  turnLargeGlobalsIntoBytes(*source);
-  module = translateModuleToLLVMIR(*source, context, "subfloor");
+  turnLargeGlobalsIntoBytes(source);
+  module = translateModuleToLLVMIR(source, context, "subfloor");
   if (!module)
-    return emitError(source->getLoc(),
+    return emitError(source.getLoc(),
                      "cannot translate the program to LLVM IR");
   optimize(*module, *machine, kernels);
   return success();
@@ -136,34 +129,18 @@ Program::Impl::lower(const std::shared_ptr<llvm::SourceMgr> &sources,
 
 Expected<Program> Program::compile(llvm::MemoryBufferRef source,
                                    const CompileOptions &options) {
-  auto impl = std::make_unique<Impl>();
-  impl->options = options;
-  if (llvm::Error error = createTargetMachine(options.triple, options.cpu)
-                              .moveInto(impl->machine))
-    return error;
-
-  // The text parser needs a zero at the end, and bytecode needs alignment. A
-  // copy guarantees both.
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  StringRef text = dropByteOrderMark(source.getBuffer());
-  StringRef name = source.getBufferIdentifier();
-  sources->AddNewSourceBuffer(
-      isBytecode(source) && llvm::isAddrAligned(llvm::Align(64), text.data())
-          ? llvm::MemoryBuffer::getMemBuffer(text, name,
-                                             /*RequiresNullTerminator=*/false)
-          : llvm::MemoryBuffer::getMemBufferCopy(text, name),
-      SMLoc());
-
-  DialectRegistry registry;
-  registerDialects(registry);
-  // Threads would cost more to start than they save, and not survive a fork.
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  llvm::raw_string_ostream diagnostics(impl->diagnostics);
-  SourceMgrDiagnosticHandler handler(*sources, &context, diagnostics);
-  if (failed(impl->lower(sources, context)))
-    return llvm::createStringError(StringRef(impl->diagnostics).rtrim());
-  return Program(std::move(impl));
+  return runGuarded<Program>([&]() -> Expected<Program> {
+    auto impl = std::make_unique<Impl>();
+    impl->options = options;
+    if (llvm::Error error = createTargetMachine(options.triple, options.cpu)
+                                .moveInto(impl->machine))
+      return error;
+    auto lower = [&](ModuleOp module) { return impl->lower(module); };
+    if (llvm::Error error =
+            withParsedSource(source, lower).moveInto(impl->diagnostics))
+      return error;
+    return Program(std::move(impl));
+  });
 }
 
 Expected<StringRef> Program::Impl::getPTX() const {
@@ -181,32 +158,39 @@ Expected<StringRef> Program::Impl::getPTX() const {
       .rtrim('\0');
 }
 
-Expected<SmallVector<char, 0>> Program::emit(OutputKind kind) && {
+Expected<SmallVector<char, 0>> Program::Impl::emit(OutputKind kind) {
   SmallVector<char, 0> bytes;
   llvm::raw_svector_ostream os(bytes);
   if (kind == OutputKind::LLVMIR) {
-    os << *impl->module;
+    os << *module;
   } else if (kind == OutputKind::PTX) {
-    Expected<StringRef> ptx = impl->getPTX();
+    Expected<StringRef> ptx = getPTX();
     if (!ptx)
       return ptx.takeError();
     os << *ptx;
   } else {
     // Growing step by step would copy large constants over and over.
     size_t dataBytes = 0;
-    for (llvm::GlobalVariable &global : impl->module->globals())
+    for (llvm::GlobalVariable &global : module->globals())
       dataBytes +=
-          impl->module->getDataLayout().getTypeAllocSize(global.getValueType());
+          module->getDataLayout().getTypeAllocSize(global.getValueType());
     bytes.reserve(dataBytes + dataBytes / 8);
     adviseHugePages(bytes.data(), bytes.capacity());
     llvm::legacy::PassManager passes;
-    if (impl->machine->addPassesToEmitFile(
-            passes, os, nullptr,
-            kind == OutputKind::Object ? llvm::CodeGenFileType::ObjectFile
-                                       : llvm::CodeGenFileType::AssemblyFile))
+    if (machine->addPassesToEmitFile(passes, os, nullptr,
+                                     kind == OutputKind::Object
+                                         ? llvm::CodeGenFileType::ObjectFile
+                                         : llvm::CodeGenFileType::AssemblyFile))
       return llvm::createStringError("the target cannot emit such a file");
-    passes.run(*impl->module);
+    passes.run(*module);
   }
-  impl->module.reset();
   return bytes;
+}
+
+Expected<SmallVector<char, 0>> Program::emit(OutputKind kind) && {
+  // The module is destroyed under the guard too.
+  return runGuarded<SmallVector<char, 0>>([&] {
+    std::unique_ptr<Impl> used = std::move(impl);
+    return used->emit(kind);
+  });
 }

@@ -9,10 +9,11 @@ add_subfloor_library(SubfloorImport
   Paddle.cpp
   ReadPir.cpp
   ReadProgramDesc.cpp
+  Registration.cpp
   Variables.cpp
 
-  LINK SubfloorPaddleToSubfloor
-  MLIR MLIRFuncDialect MLIRIR
+  LINK SubfloorPaddleToSubfloor SubfloorSupport
+  MLIR MLIRFuncDialect MLIRIR MLIRTranslateLib
 )
 target_include_directories(SubfloorImport SYSTEM PRIVATE
   ${SUBFLOOR_PROTOZERO_DIR}

@@ -8,15 +8,14 @@
 #include "subfloor/Conversion/PaddleToSubfloor.h"
 #include "subfloor/Dialect/Paddle/PaddleDialect.h"
 #include "subfloor/Dialect/SubfloorDialect.h"
+#include "subfloor/Support/Guard.h"
 #include "subfloor/Support/Source.h"
-#include "llvm/Support/ConvertUTF.h"
 
 using namespace mlir;
 using namespace subfloor;
 using llvm::createStringError;
 
 static bool isJson(StringRef bytes) {
-  bytes = dropByteOrderMark(bytes);
   // A ProgramDesc starts with a newline and a length, which may spell "{". The
   // next byte is the tag of a block's index, which JSON cannot hold.
   return !bytes.take_front(12).contains('\x08') &&
@@ -41,13 +40,6 @@ static StringRef describeOther(StringRef bytes) {
 
 static llvm::Expected<paddle::Graph> readGraph(StringRef bytes,
                                                MLIRContext *context) {
-  std::string utf8;
-  ArrayRef<char> raw(bytes.data(), bytes.size());
-  if (llvm::hasUTF16ByteOrderMark(raw)) {
-    if (bytes.size() % 2 || !llvm::convertUTF16ToUTF8String(raw, utf8))
-      return createStringError("the UTF-16 text is truncated or corrupt");
-    bytes = utf8;
-  }
   if (isJson(bytes))
     return paddle::readPir(bytes, context);
   if (bytes.starts_with("\n"))
@@ -89,9 +81,14 @@ importFile(llvm::MemoryBufferRef file, const PaddleImportOptions &options) {
 llvm::Expected<PaddleImport>
 subfloor::importPaddle(llvm::MemoryBufferRef file,
                        const PaddleImportOptions &options) {
-  llvm::Expected<PaddleImport> result = importFile(file, options);
-  if (!result)
-    return createStringError(file.getBufferIdentifier() + ": " +
-                             llvm::toString(result.takeError()));
-  return result;
+  return runGuarded<PaddleImport>([&]() -> llvm::Expected<PaddleImport> {
+    auto decoded = decodeSource(file);
+    if (!decoded)
+      return decoded.takeError();
+    llvm::Expected<PaddleImport> result = importFile(**decoded, options);
+    if (!result)
+      return createStringError(file.getBufferIdentifier() + ": " +
+                               llvm::toString(result.takeError()));
+    return result;
+  });
 }

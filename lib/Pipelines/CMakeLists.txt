@@ -2,7 +2,7 @@ add_subfloor_library(SubfloorPipelines
   Dialects.cpp
   Pipelines.cpp
 
-  LINK SubfloorCodegen SubfloorPaddleDialect SubfloorToLinalg SubfloorTransforms
+  LINK SubfloorCodegen SubfloorPaddleToSubfloor SubfloorToLinalg SubfloorTransforms
   SubfloorUpstream
   MLIR
   MLIRAffineToStandard

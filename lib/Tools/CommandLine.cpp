@@ -2,7 +2,8 @@
 
 #include "subfloor/Tools/CommandLine.h"
 
-#include "llvm/Support/MemoryBuffer.h"
+#include "subfloor/Tools/OutputFiles.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -45,13 +46,31 @@ CompileOptions CompileFlags::getOptions() const {
 Expected<Program> CompileFlags::compile(const CompileOptions &options) const {
   if (!chip.empty() && target != Target::CUDA)
     return createStringError("--chip needs --target=cuda");
-  auto buffer = MemoryBuffer::getFileOrSTDIN(source);
+  auto buffer = readFile(source);
   if (!buffer)
-    return createFileError(source, buffer.getError());
+    return buffer.takeError();
   Expected<Program> program = Program::compile(**buffer, options);
   if (program)
     errs() << program->getWarnings();
   return program;
+}
+
+Expected<std::unique_ptr<MemoryBuffer>> subfloor::readFile(StringRef path) {
+  auto buffer = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
+                                             /*RequiresNullTerminator=*/false);
+  if (!buffer)
+    return createFileError(path, buffer.getError());
+  return std::move(*buffer);
+}
+
+Error subfloor::writeOutput(StringRef path,
+                            function_ref<LogicalResult(raw_ostream &)> write) {
+  OutputFiles outputs;
+  LogicalResult result = success();
+  if (Error error =
+          outputs.add(path, [&](raw_ostream &os) { result = write(os); }))
+    return error;
+  return succeeded(result) ? outputs.commit() : createStringError("");
 }
 
 int subfloor::reportAndGetExitStatus(Error error) {
@@ -63,7 +82,11 @@ int subfloor::reportAndGetExitStatus(Error error) {
   }
   if (!error)
     return EXIT_SUCCESS;
+  // Running out of memory may have left a temporary file behind.
+  sys::RunInterruptHandlers();
   std::string message = toString(std::move(error));
+  if (message.empty())
+    return EXIT_FAILURE;
   // The compiler's diagnostics carry their own label.
   if (!StringRef(message).contains(": error: "))
     WithColor::error();

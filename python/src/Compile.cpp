@@ -2,6 +2,8 @@
 
 #include "Compile.h"
 
+#include "subfloor/Support/Guard.h"
+
 #include <nanobind/stl/string.h>
 
 #include <pthread.h>
@@ -20,13 +22,20 @@ static std::shared_mutex compilerMutex;
 
 void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
   std::optional<std::string> failure;
+  bool isOutOfMemory = false;
   // Taken under the GIL, so that nothing starts once the interpreter has ended.
   std::shared_lock lock(compilerMutex);
   runWithoutGil([&] {
     std::shared_lock held = std::move(lock);
-    if (llvm::Error error = work())
-      failure = toString(std::move(error));
+    llvm::handleAllErrors(runGuarded(work), [&](llvm::ErrorInfoBase &error) {
+      failure = error.message();
+      isOutOfMemory = error.isA<OutOfMemoryError>();
+    });
   });
+  if (isOutOfMemory) {
+    PyErr_SetString(PyExc_MemoryError, failure->c_str());
+    throw nb::python_error();
+  }
   if (failure)
     throw CompileError(llvm::StringRef(*failure).rtrim().str());
 }

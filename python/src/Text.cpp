@@ -2,15 +2,13 @@
 
 #include "Bindings.h"
 #include "Compile.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
+#include "subfloor/Compiler/Parse.h"
 #include "subfloor/Import/Paddle.h"
 #include "subfloor/Pipelines/Pipelines.h"
 #include "subfloor/Transforms/Upstream/Passes.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
@@ -25,51 +23,40 @@ using namespace nb::literals;
 /// The text, and what there is to say about it.
 using TextAndRemarks = std::pair<std::string, nb::object>;
 
-static LogicalResult runPipeline(llvm::MemoryBufferRef source,
-                                 StringRef pipeline, raw_ostream &output,
-                                 raw_ostream &diagnostics) {
+static llvm::Error parsePipeline(StringRef text, OpPassManager &pipeline) {
   static llvm::once_flag once;
   llvm::call_once(once, [] {
     registerTransformsPasses();
     registerPassesAndPipelines();
     replaceUpstreamCanonicalizer();
   });
-  DialectRegistry registry;
-  registerDialects(registry);
-  // Threads of the context's own would not survive a fork.
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
-                                           source.getBufferIdentifier()),
-      SMLoc());
-  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
-
-  PassManager pm(&context, ModuleOp::getOperationName(),
-                 OpPassManager::Nesting::Implicit);
-  pipeline = pipeline.trim();
-  if (pipeline.ends_with(")") && pipeline.consume_front("builtin.module("))
-    pipeline = pipeline.drop_back();
-  if (failed(parsePassPipeline(pipeline, pm, diagnostics)))
-    return failure();
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module || failed(pm.run(*module)))
-    return failure();
-  module->print(output);
-  return success();
+  text = text.trim();
+  if (text.ends_with(")") && text.consume_front("builtin.module("))
+    text = text.drop_back();
+  std::string problem;
+  llvm::raw_string_ostream os(problem);
+  if (failed(parsePassPipeline(text, pipeline, os)))
+    return llvm::createStringError(problem);
+  return llvm::Error::success();
 }
 
 static TextAndRemarks optimize(const nb::bytes &source, const std::string &name,
-                               const std::string &pipeline) {
+                               const std::string &pipelineText) {
   llvm::MemoryBufferRef buffer = getBuffer(source, name);
   std::string text, remarks;
-  runCompiler([&]() -> llvm::Error {
-    llvm::raw_string_ostream output(text), diagnostics(remarks);
-    if (failed(runPipeline(buffer, pipeline, output, diagnostics)))
-      return llvm::createStringError(remarks);
-    return llvm::Error::success();
-  });
+  auto runAndPrint = [&](ModuleOp module) -> LogicalResult {
+    PassManager pm(module->getName(), OpPassManager::Nesting::Implicit);
+    if (llvm::Error error = parsePipeline(pipelineText, pm))
+      return emitError(UnknownLoc::get(module.getContext()),
+                       toString(std::move(error)));
+    if (failed(pm.run(module)))
+      return failure();
+    llvm::raw_string_ostream os(text);
+    module.print(os);
+    return success();
+  };
+  runCompiler(
+      [&] { return withParsedSource(buffer, runAndPrint).moveInto(remarks); });
   return {text, decode(StringRef(remarks).rtrim())};
 }
 

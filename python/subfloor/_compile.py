@@ -1,6 +1,5 @@
 """Whole programs: importing, optimizing, compiling and calling them."""
 
-import codecs
 import functools
 import inspect
 import logging
@@ -177,9 +176,7 @@ def _read(source: Source) -> tuple[bytes, str]:
         source = source.encode()
     elif not isinstance(source, bytes):
         raise TypeError(f"expected text, bytes or a path, not {type(source).__name__}")
-    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        source = source.decode("utf-16").encode()
-    return source.removeprefix(codecs.BOM_UTF8), name
+    return source, name
 
 
 def _warn(diagnostics: str) -> None:

@@ -1,5 +1,5 @@
 add_subfloor_tool(subfloor-opt subfloor-opt.cpp
-  LINK SubfloorPipelines
+  LINK SubfloorPipelines SubfloorTools
   MLIR
   MLIROptLib
   MLIRRegisterAllDialects

@@ -4,45 +4,52 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "subfloor/Compiler/Parse.h"
 #include "subfloor/Pipelines/Pipelines.h"
+#include "subfloor/Support/Guard.h"
 #include "subfloor/Support/Source.h"
+#include "subfloor/Tools/CommandLine.h"
 #include "subfloor/Transforms/Upstream/Passes.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
 
-using namespace mlir;
+using namespace llvm;
+using namespace subfloor;
 
-int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  DialectRegistry registry;
-  subfloor::registerDialects(registry);
-  subfloor::registerPassesAndPipelines();
-  registerAllDialects(registry);
-  registerAllExtensions(registry);
-  registerAllPasses();
-  subfloor::replaceUpstreamCanonicalizer();
-  auto [inputName, outputName] =
-      registerAndParseCLIOptions(argc, argv, "Subfloor optimizer\n", registry);
-  auto config = MlirOptMainConfig::createFromCLOptions();
+static Error optimize(StringRef inputName, StringRef outputName,
+                      mlir::DialectRegistry &registry) {
+  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
   // These two options print and stop, so they must not wait for input.
   bool readsInput = !config.shouldShowDialects() && !config.shouldListPasses();
+  auto file = readFile(readsInput ? inputName : "/dev/null");
+  if (!file)
+    return file.takeError();
+  auto source = decodeSource(**file);
+  if (!source)
+    return source.takeError();
+  if (Error error = checkNesting(**source, registry))
+    return error;
+  return writeOutput(outputName, [&](raw_ostream &os) {
+    return mlir::MlirOptMain(os, std::move(*source), registry, config);
+  });
+}
 
-  std::string error;
-  auto input = readsInput ? openInputFile(inputName, &error)
-                          : llvm::MemoryBuffer::getMemBuffer("");
-  auto output = input ? openOutputFile(outputName, &error) : nullptr;
-  if (!output) {
-    llvm::errs() << error << '\n';
-    return EXIT_FAILURE;
-  }
-  auto source = llvm::MemoryBuffer::getMemBuffer(
-      subfloor::dropByteOrderMark(input->getBuffer()),
-      input->getBufferIdentifier());
-  if (failed(MlirOptMain(output->os(), std::move(source), registry, config)))
-    return EXIT_FAILURE;
-  output->keep();
-  return EXIT_SUCCESS;
+int main(int argc, char **argv) {
+  InitLLVM init(argc, argv);
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  registerPassesAndPipelines();
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerAllPasses();
+  replaceUpstreamCanonicalizer();
+  // The threads of MLIR's pool would run outside the guard, so they are opt-in.
+  mlir::registerMLIRContextCLOptions();
+  static_cast<cl::opt<bool> *>(
+      cl::getRegisteredOptions().lookup("mlir-disable-threading"))
+      ->setInitialValue(true);
+  auto names = mlir::registerAndParseCLIOptions(
+      argc, argv, "Subfloor optimizer\n", registry);
+  return reportAndGetExitStatus(runGuarded(
+      [&] { return optimize(names.first, names.second, registry); }));
 }

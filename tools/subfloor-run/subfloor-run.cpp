@@ -1,5 +1,6 @@
 //===- subfloor-run.cpp - Compiles a program and runs it on .npy files ----===//
 
+#include "subfloor/Support/Guard.h"
 #include "subfloor/Tools/CommandLine.h"
 #include "subfloor/Tools/Run.h"
 #include "llvm/Support/InitLLVM.h"
@@ -32,7 +33,8 @@ static Error compileAndRun(RunFlags &flags) {
   Expected<Program> program = flags.compile(flags.getOptions());
   if (!program)
     return program.takeError();
-  Expected<Executable> executable = Executable::load(std::move(*program));
+  Expected<Executable> executable = runGuarded<Executable>(
+      [&] { return Executable::load(std::move(*program)); });
   if (!executable)
     return executable.takeError();
   auto function = executable->lookup(flags.entry);

@@ -32,7 +32,8 @@ struct CompileOptions {
 enum class OutputKind { LLVMIR, Assembly, Object, PTX };
 
 /// A module compiled to optimised LLVM IR, with one entry for each public
-/// function. Different programs may be used on different threads.
+/// function. Different programs may be used on different threads. Compiling
+/// and emitting run under `runGuarded`.
 class Program {
 public:
   /// Compiles MLIR text or bytecode. Locations use the buffer's identifier. An

@@ -5,6 +5,25 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertPaddleToSubfloorPass
+    : Pass<"convert-paddle-to-subfloor", "::mlir::ModuleOp"> {
+  let summary = "Turn Paddle's fills, divisions and shape arithmetic into ours";
+  let description = [{
+    The input is what `subfloor-translate --import-paddle --no-convert` prints.
+    An op that cannot be converted faithfully stays. Types become more precise,
+    those of a function's results too, so a function that holds `paddle.*` ops may
+    hold no others, and may not be called.
+  }];
+  let options = [
+    Option<"summary", "summary", "bool", "false",
+           "Count the ops converted and carried through, in a remark">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
+    "::subfloor::SubfloorDialect"
+  ];
+}
+
 def ConvertSubfloorToLinalgPass : Pass<"convert-subfloor-to-linalg"> {
   let summary = "Lower the Subfloor ops to linalg";
   let description = [{

@@ -10,6 +10,10 @@
 #include <string>
 #include <vector>
 
+namespace llvm::cl {
+class OptionCategory;
+} // namespace llvm::cl
+
 namespace subfloor {
 
 struct PaddleImportOptions {
@@ -31,6 +35,9 @@ struct PaddleImport {
 llvm::Expected<PaddleImport>
 importPaddle(llvm::MemoryBufferRef file,
              const PaddleImportOptions &options = {});
+
+/// Adds `--import-paddle` to MLIR's translations, and its flags to `category`.
+void registerPaddleTranslation(llvm::cl::OptionCategory &category);
 
 } // namespace subfloor
 

@@ -3,15 +3,17 @@
 #ifndef SUBFLOOR_SUPPORT_SOURCE_H
 #define SUBFLOOR_SUPPORT_SOURCE_H
 
-#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace subfloor {
 
-/// MLIR's lexer refuses the mark that some editors put before UTF-8 text.
-inline llvm::StringRef dropByteOrderMark(llvm::StringRef text) {
-  text.consume_front("\xEF\xBB\xBF");
-  return text;
-}
+/// Gives the contents of a file as the parsers need them. Text becomes UTF-8
+/// with no byte-order mark, and is followed by a zero. Binary data is
+/// unchanged, and aligned for MLIR's bytecode reader. The result may point into
+/// `file`.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+decodeSource(llvm::MemoryBufferRef file);
 
 } // namespace subfloor
 

@@ -5,6 +5,8 @@
 
 #include "subfloor/Compiler/Program.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/LogicalResult.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace subfloor {
 
@@ -26,6 +28,16 @@ struct CompileFlags {
   llvm::cl::opt<Target> target;
   llvm::cl::opt<std::string> cpu, chip, deviceFormat;
 };
+
+/// Reads a file, or standard input for "-".
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
+
+/// Replaces the file at `path` with what `write` writes, unless that fails. It
+/// reports its own failure, as MLIR does, so the error returned has no text.
+llvm::Error
+writeOutput(llvm::StringRef path,
+            llvm::function_ref<llvm::LogicalResult(llvm::raw_ostream &)> write);
 
 /// Prints the error, if there is one, and returns the process's exit status.
 int reportAndGetExitStatus(llvm::Error error);

@@ -5,6 +5,7 @@ add_subfloor_library(SubfloorPaddleToSubfloor
   PaddleToSubfloor.cpp
   ShapeArithmetic.cpp
 
+  DEPENDS SubfloorConversionIncGen
   LINK SubfloorDialect SubfloorPaddleDialect
-  MLIR MLIRArithDialect MLIRFuncDialect MLIRTensorDialect MLIRTensorUtils
+  MLIR MLIRArithDialect MLIRFuncDialect MLIRPass MLIRTensorDialect MLIRTensorUtils
 )

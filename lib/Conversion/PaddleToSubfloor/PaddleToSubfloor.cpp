@@ -10,12 +10,19 @@
 
 #include "OpConverter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Verifier.h"
+#include "subfloor/Conversion/Passes.h"
 #include "subfloor/Dialect/Paddle/PaddleDialect.h"
 #include "subfloor/Dialect/SubfloorOps.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
+
+namespace subfloor {
+#define GEN_PASS_DEF_CONVERTPADDLETOSUBFLOORPASS
+#include "subfloor/Conversion/Passes.h.inc"
+} // namespace subfloor
 
 using namespace mlir;
 using namespace subfloor;
@@ -170,3 +177,44 @@ std::string PaddleConversionSummary::toString() const {
     os << llvm::formatv("{0,7} {1}: {2}\n", count, key.first, key.second);
   return text;
 }
+
+static bool isPaddleOp(Operation &op) {
+  return isa_and_present<PaddleDialect>(op.getDialect());
+}
+
+/// The conversion changes types, which only Paddle's own ops are sure to bear.
+static LogicalResult checkIsImported(func::FuncOp function, ModuleOp module) {
+  if (!function.getBody().hasOneBlock() ||
+      !SymbolTable::symbolKnownUseEmpty(function, module))
+    return function.emitError("a function of Paddle ops must have one block, "
+                              "and may not be called");
+  WalkResult result = function.getBody().walk([](Operation *op) -> WalkResult {
+    if (isPaddleOp(*op) || isa<func::ReturnOp>(op))
+      return WalkResult::advance();
+    return op->emitOpError("stands among Paddle ops; import the program with "
+                           "--no-convert");
+  });
+  return failure(result.wasInterrupted());
+}
+
+namespace {
+
+struct ConvertPaddleToSubfloorPass
+    : subfloor::impl::ConvertPaddleToSubfloorPassBase<
+          ConvertPaddleToSubfloorPass> {
+  using ConvertPaddleToSubfloorPassBase::ConvertPaddleToSubfloorPassBase;
+
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (llvm::none_of(function.getOps(), isPaddleOp))
+        continue;
+      if (failed(checkIsImported(function, getOperation())))
+        return signalPassFailure();
+      PaddleConversionSummary counts = convertPaddleToSubfloor(function);
+      if (summary)
+        emitRemark(function.getLoc(), StringRef(counts.toString()).rtrim());
+    }
+  }
+};
+
+} // namespace
