@@ -63,7 +63,7 @@ static bool undoesNarrowingCast(Operation *op) {
 }
 
 //===----------------------------------------------------------------------===//
-// Slices
+// Slices and reshapes
 //===----------------------------------------------------------------------===//
 
 /// Such an op does not say which dimensions it drops. Upstream guesses the
@@ -108,6 +108,13 @@ static bool castsSliceThatCannotBeStatic(Operation *op) {
 /// Zero times `?` is inferred to be 0, which the verifier of the op refuses.
 static bool collapsesEmptyBuffer(Operation *op) {
   return llvm::is_contained(getShapeBeforeCast(op->getOperand(0)), 0);
+}
+
+/// The pattern takes one operand for each `?` of the result, and reads past the
+/// end if a `?` is given as a number.
+static bool statesUnknownExtent(Operation *op) {
+  auto expand = cast<tensor::ExpandShapeOp>(op);
+  return expand.getOutputShape().size() != expand.getType().getNumDynamicDims();
 }
 
 /// A negative size, which is an error when the program runs (S3), is moved into
@@ -247,6 +254,7 @@ bool subfloor::rewritesWrongly(StringRef pattern, Operation *op) {
       {"::TruncFUIToFPToUIToFP", always},
       {"::TensorCastExtractSlice", castsSliceThatCannotBeStatic},
       {"CollapseShapeOpMemRefCastFolder", collapsesEmptyBuffer},
+      {"::ConvertToStaticExpandShape", statesUnknownExtent},
       {"::ReinterpretCastOpConstantFolder", hasNegativeSize},
       {"::FoldInsertPadIntoFill", hasStrides},
       // The body gets the value of the wrong branch if the condition forwards

@@ -44,7 +44,7 @@ class Shapes(Sources):
         start, step = int(self.rng.integers(extent)), self.pick([1, 1, 1, 2, 3, -1])
         longest = range(start, extent if step > 0 else -1, step)
         if self.chance(0.03):
-            return longest[:0]
+            return range(start, start)
         return longest[: self.pick([1, 1, 2, extent, extent])]
 
     def pick_window(self, like):
@@ -111,7 +111,9 @@ class Shapes(Sources):
         if not groups:
             shape = statics = [1] * self.pick([1, 2])
         type = x.type.with_shape(statics)
-        clause = f"{groups} output_shape {self.indices(shape, statics)}"
+        # The op may state a number where its type has a `?`.
+        stated = shape if self.chance(0.2) else statics
+        clause = f"{groups} output_shape {self.indices(shape, stated)}"
         op = f"tensor.expand_shape {x} {clause} : {x.type} into {type}"
         return Value(self.op(op), type, x.array.reshape(shape))
 
@@ -122,6 +124,9 @@ class Shapes(Sources):
         return x
 
     def reshape(self, x):
+        # Upstream cannot lower this op on a buffer with strides.
+        if self.for_stock:
+            return x
         shape = self.pick_factors(x.array.size, self.pick([1, 2, 3]))
         entries = np.array(shape, self.pick([I32, I64]))
         extents = self.tensor(entries, Type(entries.shape, entries.dtype))
