@@ -153,7 +153,8 @@ void TextScanner::visit(StringRef token) {
   } else if (token.front() == '#' || token.front() == '!') {
     visitAlias(token);
   } else if (brackets.empty() &&
-             (token.front() == '%' || token.front() == '"' ||
+             (token.front() == '%' ||
+              (token.front() == '"' && rest.starts_with("(")) ||
               token == "module" ||
               (llvm::isAlpha(token.front()) && token.contains('.')))) {
     // An op ends the definition.

@@ -3,6 +3,7 @@
 #include "Optimize.h"
 
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
@@ -18,6 +19,8 @@ using namespace llvm;
 
 /// Beyond this, optimisation and register allocation turn quadratic.
 constexpr unsigned kManyInstructions = 4000;
+/// Beyond this, the passes for loops turn cubic.
+constexpr unsigned kMaxLoopDepth = 48;
 
 /// Cuts `function` into short blocks that pass their values through memory, so
 /// that no register is live for long.
@@ -42,6 +45,16 @@ static bool hasLoop(const Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
   FindFunctionBackedges(function, backEdges);
   return !backEdges.empty();
+}
+
+static bool isQuickToOptimize(Function &function,
+                              FunctionAnalysisManager &analyses) {
+  if (function.getInstructionCount() >= 4 * kManyInstructions)
+    return false;
+  LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  return all_of(function, [&](BasicBlock &block) {
+    return loops.getLoopDepth(&block) <= kMaxLoopDepth;
+  });
 }
 
 void subfloor::optimize(Module &module, TargetMachine &machine,
@@ -82,7 +95,7 @@ void subfloor::optimize(Module &module, TargetMachine &machine,
     if (kernels.contains(function.getName())) {
       forKernels.run(function, functionAnalyses);
     } else if (hasLoop(function) &&
-               function.getInstructionCount() < 4 * kManyInstructions) {
+               isQuickToOptimize(function, functionAnalyses)) {
       forLoops.run(function, functionAnalyses);
     } else {
       forCalls.run(function, functionAnalyses);

@@ -17,6 +17,11 @@ using namespace subfloor;
 /// The analysis takes time cubic in the number of loops and branches that one
 /// tensor passes through in a row.
 constexpr unsigned kMaxRunLength = 48;
+/// It is worse still in the number that a tensor is yielded from, one in
+/// another.
+constexpr unsigned kDepthBetweenCopies = 16;
+/// Even with copies, the passes that follow are quadratic in that number.
+constexpr unsigned kMaxDepth = 256;
 
 static Value createCopy(OpBuilder &builder, Value tensor) {
   return bufferization::AllocTensorOp::create(
@@ -28,6 +33,11 @@ static Value createCopy(OpBuilder &builder, Value tensor) {
 static bool hasElements(Value value) {
   return isa<RankedTensorType>(value.getType()) &&
          !value.getDefiningOp<tensor::EmptyOp>();
+}
+
+static bool yieldsTensors(Operation *op) {
+  return isa<RegionBranchOpInterface>(op) &&
+         llvm::any_of(op->getResults(), hasElements);
 }
 
 /// A caller takes two results of a call for separate buffers, and would change
@@ -62,8 +72,7 @@ static void cutLongRuns(Block *block) {
   SmallVector<Value> tensors;
   unsigned numBranches = 0;
   for (Operation &op : *block) {
-    bool isBranch = isa<RegionBranchOpInterface>(op) &&
-                    llvm::any_of(op.getResults(), hasElements);
+    bool isBranch = yieldsTensors(&op);
     runs[&op] = numBranches / kMaxRunLength;
     numBranches += isBranch;
     if (isBranch)
@@ -88,12 +97,35 @@ static void cutLongRuns(Block *block) {
   }
 }
 
+/// Copies the results of a loop or branch at every so many levels of a nest.
+static WalkResult cutDeepNest(Operation *op) {
+  if (!yieldsTensors(op))
+    return WalkResult::advance();
+  unsigned depth = 0;
+  for (Operation *outer = op; (outer = outer->getParentOp());)
+    depth += yieldsTensors(outer);
+  if (depth >= kMaxDepth)
+    return emitError(op->getLoc())
+           << "loops and branches that yield tensors nest more than "
+           << kMaxDepth << " deep; move some into a function";
+  if (depth == 0 || depth % kDepthBetweenCopies != 0)
+    return WalkResult::advance();
+  OpBuilder builder(op->getNextNode());
+  for (Value result : llvm::make_filter_range(op->getResults(), hasElements)) {
+    Value copy = createCopy(builder, result);
+    result.replaceAllUsesExcept(copy, copy.getDefiningOp());
+  }
+  return WalkResult::advance();
+}
+
 namespace {
 
 struct LimitAliasingPass
     : subfloor::impl::LimitAliasingPassBase<LimitAliasingPass> {
   void runOnOperation() override {
     getOperation()->walk(cutLongRuns);
+    if (getOperation()->walk(cutDeepNest).wasInterrupted())
+      return signalPassFailure();
     getOperation()->walk(separateResults);
   }
 };

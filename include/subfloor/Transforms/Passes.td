@@ -93,7 +93,8 @@ def LimitAliasingPass : Pass<"subfloor-limit-aliasing"> {
   let description = [{
     Bufferization does not see that two results of a call share a buffer, so the
     later one is copied. Its analysis is also cubic in a run of loops and branches
-    that hand on a tensor, so a copy ends the run after every 48.
+    that hand on a tensor, so a copy ends the run after every 48, and a nest of them
+    after every 16 levels. A nest of more than 256 is an error.
   }];
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }
