@@ -160,7 +160,8 @@ def _write_calls(count: int, calls_each: int) -> str:
 
 def _write_loops(count: int, nested: bool) -> str:
     """Loops that each divide the tensor that they carry."""
-    type, ends = "tensor<?xi32>", []
+    type = "tensor<?xi32>"
+    ends: list[str] = []
     body = ["%c0 = arith.constant 0 : index", "%c1 = arith.constant 1 : index"]
     value = "a"
     for i in range(count):

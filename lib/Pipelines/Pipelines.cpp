@@ -30,6 +30,7 @@ static void addInputStage(OpPassManager &pm, bool useDevice,
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createLiftControlFlowToSCFPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createCheckDepthPass());
   pm.addPass(createVerifyPass());
 }
 

@@ -1,6 +1,7 @@
 add_subfloor_library(SubfloorTransforms
   Bufferize.cpp
   CheckBounds.cpp
+  CheckDepth.cpp
   CheckExtents.cpp
   CheckInput.cpp
   CreateEntries.cpp

@@ -131,8 +131,9 @@ void CallInliner::run() {
     if (function.isPublic())
       reached.insert(function);
   // Inlining adds to the list as it goes.
-  for (size_t i = 0; i < reached.size(); ++i)
-    inlineInto(reached[i]);
+  size_t numDone = 0;
+  while (numDone < reached.size())
+    inlineInto(reached[numDone++]);
 }
 
 namespace {

@@ -20,8 +20,6 @@ constexpr unsigned kMaxRunLength = 48;
 /// It is worse still in the number that a tensor is yielded from, one in
 /// another.
 constexpr unsigned kDepthBetweenCopies = 16;
-/// Even with copies, the passes that follow are quadratic in that number.
-constexpr unsigned kMaxDepth = 256;
 
 static Value createCopy(OpBuilder &builder, Value tensor) {
   return bufferization::AllocTensorOp::create(
@@ -98,24 +96,19 @@ static void cutLongRuns(Block *block) {
 }
 
 /// Copies the results of a loop or branch at every so many levels of a nest.
-static WalkResult cutDeepNest(Operation *op) {
+static void cutDeepNest(Operation *op) {
   if (!yieldsTensors(op))
-    return WalkResult::advance();
+    return;
   unsigned depth = 0;
   for (Operation *outer = op; (outer = outer->getParentOp());)
     depth += yieldsTensors(outer);
-  if (depth >= kMaxDepth)
-    return emitError(op->getLoc())
-           << "loops and branches that yield tensors nest more than "
-           << kMaxDepth << " deep; move some into a function";
   if (depth == 0 || depth % kDepthBetweenCopies != 0)
-    return WalkResult::advance();
+    return;
   OpBuilder builder(op->getNextNode());
   for (Value result : llvm::make_filter_range(op->getResults(), hasElements)) {
     Value copy = createCopy(builder, result);
     result.replaceAllUsesExcept(copy, copy.getDefiningOp());
   }
-  return WalkResult::advance();
 }
 
 namespace {
@@ -124,8 +117,7 @@ struct LimitAliasingPass
     : subfloor::impl::LimitAliasingPassBase<LimitAliasingPass> {
   void runOnOperation() override {
     getOperation()->walk(cutLongRuns);
-    if (getOperation()->walk(cutDeepNest).wasInterrupted())
-      return signalPassFailure();
+    getOperation()->walk(cutDeepNest);
     getOperation()->walk(separateResults);
   }
 };

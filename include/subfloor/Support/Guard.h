@@ -13,7 +13,7 @@ public:
   void log(llvm::raw_ostream &os) const override;
   std::error_code convertToErrorCode() const override;
 
-  static char ID;
+  static char ID; // NOLINT(readability-identifier-naming): LLVM names it.
 };
 
 /// Runs a step of the compiler on the calling thread, but independent of its

@@ -69,6 +69,14 @@ def CheckBoundsPass : Pass<"subfloor-check-bounds"> {
   ];
 }
 
+def CheckDepthPass : Pass<"subfloor-check-depth"> {
+  let summary = "Refuse more than 256 nested loops and branches that yield tensors";
+  let description = [{
+    Folding and bufferization take time quadratic in that depth. The pass runs
+    once blocks have been lifted to `scf`, which makes a level of each early exit.
+  }];
+}
+
 def InlinePass : Subfloor_ModulePass<"subfloor-inline"> {
   let summary = "Inline the calls that do not make the program much larger";
   let description = [{
@@ -94,7 +102,7 @@ def LimitAliasingPass : Pass<"subfloor-limit-aliasing"> {
     Bufferization does not see that two results of a call share a buffer, so the
     later one is copied. Its analysis is also cubic in a run of loops and branches
     that hand on a tensor, so a copy ends the run after every 48, and a nest of them
-    after every 16 levels. A nest of more than 256 is an error.
+    after every 16 levels.
   }];
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }

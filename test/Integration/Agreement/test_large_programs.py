@@ -1,6 +1,6 @@
 """Programs that compile quickly only because calls stay or aliases are cut.
 
-benchmarks/compiler.py has their times. Without those measures, these tests hang.
+benchmarks/compiler.py has their times. Here their results are checked.
 """
 
 import numpy as np
@@ -17,18 +17,20 @@ INDICES = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n"
 
 
 def step(result, operand):
-    """Computes `x // 2 + arg1`."""
+    """Computes `x // 2 + x + arg1`, in which no earlier step is forgotten."""
     return f"""
       {result}_two = subfloor.fill_constant value(2) : tensor<i32>
-      {result}_half = subfloor.floordiv {operand}, {result}_two : {T}, tensor<i32> -> {T}
-      {result} = arith.addi {result}_half, %arg1 : {T}
+      {result}_half = subfloor.floordiv {operand}, {result}_two
+        : {T}, tensor<i32> -> {T}
+      {result}_sum = arith.addi {result}_half, {operand} : {T}
+      {result} = arith.addi {result}_sum, %arg1 : {T}
     """
 
 
 def repeat_step(count):
     x = A
     for _ in range(count):
-        x = x // 2 + A[::-1]
+        x = x // 2 + x + A[::-1]
     return x
 
 
@@ -79,8 +81,8 @@ def test_nested_loops(backend):
     body = step("%r40", "%x39")
     for i in reversed(range(40)):
         body = f"""
-          %r{i or ""} = scf.for %i{i} = %c0 to {"%once" if i % 10 else "%twice"} step %c1
-              iter_args(%x{i} = {f"%x{i - 1}" if i else "%arg0"}) -> {T} {{
+          %r{i or ""} = scf.for %i{i} = %c0 to {"%once" if i % 10 else "%twice"}
+              step %c1 iter_args(%x{i} = {f"%x{i - 1}" if i else "%arg0"}) -> {T} {{
             {body}
             scf.yield %r{i + 1} : {T}
           }}"""
@@ -89,6 +91,22 @@ def test_nested_loops(backend):
       %once = arith.minui %n, %c1 : index
       %twice = arith.addi %once, %once : index"""
     check_steps(backend, function(bounds + body), 2**4)
+
+
+def test_nested_branches_that_each_update_the_tensor(backend):
+    body = step("%r40", "%arg0")
+    for i in reversed(range(40)):
+        body = f"""
+          %k{i} = arith.constant {100 + i} : index
+          %c{i}_holds = arith.cmpi ne, %n, %k{i} : index
+          %r{i or ""} = scf.if %c{i}_holds -> {T} {{
+            {body} {step(f"%x{i}", f"%r{i + 1}")}
+            scf.yield %x{i} : {T}
+          }} else {{
+            scf.yield %arg0 : {T}
+          }}"""
+    start = f"{INDICES} %n = tensor.dim %arg0, %c0 : {T}"
+    check_steps(backend, function(start + body), 41)
 
 
 def test_many_branches_in_a_loop(backend):

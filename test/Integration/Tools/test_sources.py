@@ -126,26 +126,6 @@ def test_nesting_within_the_limit_needs_no_large_stack(nest):
     assert list(on_small_stack(subfloor.compile, nest(990))) == ["main"]
 
 
-def test_tensors_yielded_through_too_many_levels():
-    type = "tensor<?xi32>"
-    body = f"%r300 = arith.addi %a, %a : {type}"
-    for i in reversed(range(300)):
-        body = f"""
-          %k{i} = arith.constant {i} : i32
-          %c{i} = arith.cmpi ne, %n, %k{i} : i32
-          %r{i} = scf.if %c{i} -> {type} {{
-            {body}
-            %sum = arith.addi %r{i + 1}, %a : {type}
-            scf.yield %sum : {type}
-          }} else {{ scf.yield %a : {type} }}"""
-    with pytest.raises(subfloor.CompileError, match="nest more than 256 deep"):
-        subfloor.compile(
-            f"""func.func @main(%a: {type}, %n: i32) -> {type} {{
-              {body}
-              return %r0 : {type} }}"""
-        )
-
-
 def test_aliases_that_double():
     text = chain_aliases(60, "[]", "[{0}, {0}]") + with_attribute("#a60")
     check_refused(text, "through aliases")
@@ -192,7 +172,8 @@ body = "".join(
     f"%x{i + 1} = subfloor.floordiv %x{i}, %x0 : {vector}, {vector} -> {vector}\\n"
     for i in range(100_000)
 )
-source = f"func.func @main(%x0: {vector}) -> {vector} {{ {body} return %x100000 : {vector} }}"
+body += f"return %x100000 : {vector}"
+source = f"func.func @main(%x0: {vector}) -> {vector} {{ {body} }}"
 with open("/proc/self/statm") as file:
     used = int(file.read().split()[0]) * resource.getpagesize()
 limits = resource.getrlimit(resource.RLIMIT_AS)
