@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes ops.md and passes.md, from the TableGen files, into the directory $1.
+# Writes the reference pages, from the TableGen files, into the directory $1.
 set -euo pipefail
 include=$(dirname "$0")/../include
 
@@ -13,6 +13,11 @@ readonly NOTICE='<!-- Generated from the .td files by ./dev docs. Do not edit. -
   echo "$NOTICE"
   generate -gen-dialect-doc -dialect=subfloor "$include/subfloor/Dialect/SubfloorOps.td"
 } >"$1/ops.md"
+
+{
+  echo "$NOTICE"
+  generate -gen-dialect-doc -dialect=subfloor_exec "$include/subfloor/Exec/ExecOps.td"
+} >"$1/exec-ops.md"
 
 {
   cat <<END

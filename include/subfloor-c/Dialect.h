@@ -38,6 +38,31 @@ MLIR_CAPI_EXPORTED MlirAttribute subfloorOnZeroAttrGet(MlirContext context,
 MLIR_CAPI_EXPORTED SubfloorOnZero
 subfloorOnZeroAttrGetValue(MlirAttribute attribute);
 
+/** Where a quotient is rounded to (D6). */
+typedef enum SubfloorRounding {
+  SUBFLOOR_ROUNDING_FLOOR,
+  SUBFLOOR_ROUNDING_TRUNC,
+  SUBFLOOR_ROUNDING_CEIL
+} SubfloorRounding;
+
+MLIR_CAPI_EXPORTED bool subfloorAttributeIsARounding(MlirAttribute attribute);
+MLIR_CAPI_EXPORTED MlirAttribute
+subfloorRoundingAttrGet(MlirContext context, SubfloorRounding rounding);
+MLIR_CAPI_EXPORTED SubfloorRounding
+subfloorRoundingAttrGetValue(MlirAttribute attribute);
+
+/** Whether a `?` that is 1 stretches (D10). */
+typedef enum SubfloorBroadcast {
+  SUBFLOOR_BROADCAST_DYNAMIC,
+  SUBFLOOR_BROADCAST_STATIC
+} SubfloorBroadcast;
+
+MLIR_CAPI_EXPORTED bool subfloorAttributeIsABroadcast(MlirAttribute attribute);
+MLIR_CAPI_EXPORTED MlirAttribute
+subfloorBroadcastAttrGet(MlirContext context, SubfloorBroadcast broadcast);
+MLIR_CAPI_EXPORTED SubfloorBroadcast
+subfloorBroadcastAttrGetValue(MlirAttribute attribute);
+
 /** The dtype's usual element type: `i8` for int8, `ui8` for uint8. */
 MLIR_CAPI_EXPORTED MlirType subfloorDTypeGetElementType(MlirContext context,
                                                         SubfloorDType dtype);

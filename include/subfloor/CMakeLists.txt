@@ -1,6 +1,7 @@
 add_subdirectory(Codegen)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Division)
 add_subdirectory(Exec)
 add_subdirectory(Transforms)
 add_subdirectory(Transforms/Upstream)

@@ -26,6 +26,8 @@ MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Subfloor, subfloor, SubfloorDialect)
 DEFINE_ENUM_ATTRIBUTE(DType)
 DEFINE_ENUM_ATTRIBUTE(Place)
 DEFINE_ENUM_ATTRIBUTE(OnZero)
+DEFINE_ENUM_ATTRIBUTE(Rounding)
+DEFINE_ENUM_ATTRIBUTE(Broadcast)
 
 MlirType subfloorDTypeGetElementType(MlirContext context, SubfloorDType dtype) {
   return wrap(getElementType(static_cast<DType>(dtype), unwrap(context)));

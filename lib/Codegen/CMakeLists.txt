@@ -6,26 +6,21 @@ foreach(name X86 AArch64 NVPTX)
 endforeach()
 
 add_subfloor_library(SubfloorCodegen
-  BFloat16.cpp
   CPU/GenerateCPUKernels.cpp
-  DivideAsFloats.cpp
-  DivideByMultiplying.cpp
-  ExpandScalarOps.cpp
-  FloatDivision.cpp
-  FloorDivision.cpp
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
-  Hardware.cpp
   Host/BoolLoads.cpp
+  Host/Descriptors.cpp
   Host/LowerHostToLLVM.cpp
   Host/RuntimeCalls.cpp
+  Host/RuntimeSymbols.cpp
   Host/Safepoints.cpp
   KernelBody.cpp
   ScalarsToLLVM.cpp
   TargetMachine.cpp
 
   DEPENDS SubfloorCodegenIncGen
-  LINK SubfloorDialect SubfloorExec SubfloorRuntime
+  LINK SubfloorDialect SubfloorDivision SubfloorExec SubfloorRuntime
   MLIR
   MLIRAnalysis
   MLIRArithToLLVM

@@ -6,59 +6,49 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::OperandKind;
 
-Division subfloor::describeDivision(exec::FloorDivOp op) {
-  auto check = op.getRhs().getDefiningOp<exec::RequireOp>();
-  return {!op.getIsUnsigned(), check && getStatusOfError(check.getMessage()) ==
-                                            SUBFLOOR_DIVISION_BY_ZERO};
+KernelOperands::KernelOperands(exec::KernelOp kernel)
+    : numInputs(kernel.getFunctionType().getNumInputs()),
+      types(kernel.getFunctionType().getInputs()),
+      kinds(kernel.getInputKinds()) {
+  llvm::append_range(types, kernel.getFunctionType().getResults());
+  kinds.resize(types.size(), exec::InputKind::Array);
 }
 
-std::pair<unsigned, unsigned> KernelSource::getElementSizes() const {
+std::pair<unsigned, unsigned> KernelOperands::getElementSizes() const {
   SmallVector<unsigned> sizes;
-  for (auto [type, kind] : llvm::zip_equal(types, kinds))
-    if (kind >= OperandKind::Array)
+  for (auto [operand, type] : llvm::enumerate(types))
+    if (isArray(operand))
       sizes.push_back(getElementBytes(type));
+  // A checker may read only scalars, and then any size will do.
+  if (sizes.empty())
+    sizes.push_back(sizeof(int64_t));
   return {*llvm::min_element(sizes), *llvm::max_element(sizes)};
 }
 
 void subfloor::generateKernels(
-    ModuleOp module, bool byRank,
-    function_ref<GeneratedKernel(KernelSource &, unsigned, const std::string &)>
-        generate) {
-  SmallVector<exec::LaunchOp> launches;
-  module.walk([&](exec::LaunchOp launch) { launches.push_back(launch); });
-  SymbolTable symbols(module);
-  SetVector<Operation *> sources;
-  DenseMap<std::tuple<Attribute, Attribute, unsigned>, GeneratedKernel> done;
-  for (exec::LaunchOp launch : launches) {
-    unsigned rank = byRank ? launch.getSizes().size() : 0;
-    auto [entry, isNew] =
-        done.try_emplace({launch.getKernel(), launch.getKindsAttr(), rank});
-    if (isNew) {
-      KernelSource source;
-      source.function =
-          symbols.lookup<func::FuncOp>(launch.getKernel().getRootReference());
-      llvm::append_range(source.types, source.function.getArgumentTypes());
-      llvm::append_range(source.types, source.function.getResultTypes());
-      for (int8_t kind : launch.getKinds())
-        source.kinds.push_back(static_cast<OperandKind>(kind));
-      // No symbol of the user's is taken: those could not stand in PTX.
-      entry->second = generate(
-          source, rank, "__subfloor_kernel" + std::to_string(done.size() - 1));
-      sources.insert(source.function);
-    }
-    launch.setKernelAttr(entry->second.main);
-    launch.setWideAttr(entry->second.wide);
-    launch.setUniformAttr(entry->second.uniform);
-    launch.setLanes(entry->second.lanes);
+    ModuleOp module, bool onDevice,
+    function_ref<GeneratedCode(exec::KernelOp, const std::string &)> generate) {
+  Builder builder(module);
+  for (auto [index, kernel] :
+       llvm::enumerate(llvm::to_vector(module.getOps<exec::KernelOp>()))) {
+    if (kernel.getCode() || kernel.getOnDevice() != onDevice)
+      continue;
+    // No symbol of the user's is taken: those could not stand in PTX.
+    GeneratedCode code =
+        generate(kernel, "__subfloor_kernel" + std::to_string(index));
+    SmallVector<Attribute> checks;
+    for (auto check : kernel.getRegion().getOps<exec::RequireOp>())
+      checks.push_back(builder.getAttr<exec::CheckAttr>(check.getKind(),
+                                                        check.getDetailAttr()));
+    kernel.setCodeAttr(builder.getAttr<exec::CodeAttr>(
+        code.lanes, code.general, code.uniform, code.narrow,
+        builder.getArrayAttr(checks)));
+    kernel.getBody()->erase();
   }
-  for (Operation *source : sources)
-    source->erase();
 }
 
 //===----------------------------------------------------------------------===//
@@ -119,13 +109,13 @@ Value subfloor::toStorage(ImplicitLocOpBuilder &builder, Value value,
 // The body
 //===----------------------------------------------------------------------===//
 
-KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
-                                    unsigned lanes, Hardware hardware,
+KernelStep subfloor::emitKernelStep(exec::KernelOp kernel, ValueRange inputs,
+                                    unsigned lanes,
                                     ImplicitLocOpBuilder &hoisted,
                                     ImplicitLocOpBuilder &body) {
   KernelStep step;
   IRMapping mapping;
-  mapping.map(function.getArguments(), inputs);
+  mapping.map(kernel.getBody()->getArguments(), inputs);
   auto get = [&](Value original) {
     Value value = mapping.lookup(original);
     return Expr(isa<VectorType>(value.getType()) ? body : hoisted, value);
@@ -136,22 +126,15 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
                           mapping.lookup(original)));
   };
 
-  for (Operation &op : function.front().without_terminator()) {
+  for (Operation &op : kernel.getBody()->without_terminator()) {
     hoisted.setLoc(op.getLoc());
     body.setLoc(op.getLoc());
     bool varies = llvm::any_of(op.getOperands(), [&](Value operand) {
       return get(operand).isVector();
     });
     if (auto check = dyn_cast<exec::RequireOp>(op)) {
-      step.failures.push_back(get(check.getCondition()) ^ 1);
+      step.conditions.push_back(get(check.getCondition()));
       mapping.map(check.getResult(), Value(get(check.getValue())));
-    } else if (auto divisionOp = dyn_cast<exec::FloorDivOp>(op)) {
-      Value a = divisionOp.getLhs(), b = divisionOp.getRhs();
-      Division division = describeDivision(divisionOp);
-      mapping.map(divisionOp.getResult(),
-                  Value(varies ? emitVectorDivision(getLanes(a), get(b),
-                                                    division, hardware)
-                               : emitPlainDivision(get(a), get(b), division)));
     } else if (!varies) {
       hoisted.clone(op, mapping);
     } else {
@@ -165,8 +148,14 @@ KernelStep subfloor::emitKernelStep(func::FuncOp function, ValueRange inputs,
         result.setType(VectorType::get(lanes, result.getType()));
     }
   }
-  for (Value result : function.front().getTerminator()->getOperands())
+  for (Value result :
+       cast<exec::YieldOp>(kernel.getBody()->getTerminator()).getOutputs())
     step.outputs.push_back(toStorage(get(result).getBuilder(), get(result),
                                      result.getType(), lanes));
   return step;
+}
+
+Expr subfloor::isAnyZero(Expr condition) {
+  Expr isZero = condition == 0;
+  return isZero.isVector() ? isZero.reduce(vector::CombiningKind::OR) : isZero;
 }

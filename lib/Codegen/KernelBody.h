@@ -3,48 +3,45 @@
 #ifndef SUBFLOOR_LIB_CODEGEN_KERNELBODY_H
 #define SUBFLOOR_LIB_CODEGEN_KERNELBODY_H
 
-#include "FloorDivision.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "subfloor/Dialect/DType.h"
 #include "subfloor/Exec/ExecOps.h"
-#include "subfloor/Runtime/ABI.h"
+#include "subfloor/Exec/Expr.h"
 
 namespace subfloor {
 
-Division describeDivision(exec::FloorDivOp op);
+/// The operands of a kernel: its inputs, and then its outputs.
+struct KernelOperands {
+  explicit KernelOperands(exec::KernelOp kernel);
 
-/// A function on elements, and how a launch feeds it. Inputs precede outputs.
-struct KernelSource {
-  mlir::func::FuncOp function;
-  llvm::SmallVector<mlir::Type> types;
-  llvm::SmallVector<runtime::OperandKind> kinds;
-
-  unsigned getNumInputs() { return function.getNumArguments(); }
+  bool isArray(unsigned operand) const {
+    return kinds[operand] >= exec::InputKind::Array;
+  }
   bool hasDivisor() const {
-    return llvm::is_contained(kinds, runtime::OperandKind::Divisor);
+    return llvm::is_contained(kinds, exec::InputKind::Divisor);
   }
   /// Whether a kernel reads `operand` for each lane, or once.
   bool varies(unsigned operand, bool isUniform) const {
-    return kinds[operand] >= runtime::OperandKind::Array &&
-           !(isUniform && kinds[operand] == runtime::OperandKind::Divisor);
+    return isArray(operand) &&
+           !(isUniform && kinds[operand] == exec::InputKind::Divisor);
   }
   /// The sizes of the smallest and the largest element of any array.
   std::pair<unsigned, unsigned> getElementSizes() const;
+
+  unsigned numInputs;
+  llvm::SmallVector<mlir::Type> types;
+  llvm::SmallVector<exec::InputKind> kinds;
 };
 
-/// The generated functions that take the place of a kernel.
-struct GeneratedKernel {
-  mlir::SymbolRefAttr main, wide, uniform;
+/// The generated functions that take the place of a kernel's body.
+struct GeneratedCode {
   unsigned lanes;
+  mlir::SymbolRefAttr general, uniform, narrow;
 };
 
-/// Calls `generate` once for each distinct kernel, updates the launches, and
-/// erases the functions on elements. With `byRank`, launches of different rank
-/// count as distinct.
+/// Replaces the body of each kernel for that side by what `generate` makes of
+/// it. The names of the new functions should start with `name`.
 void generateKernels(
-    mlir::ModuleOp module, bool byRank,
-    llvm::function_ref<GeneratedKernel(KernelSource &, unsigned rank,
-                                       const std::string &name)>
+    mlir::ModuleOp module, bool onDevice,
+    llvm::function_ref<GeneratedCode(exec::KernelOp, const std::string &name)>
         generate);
 
 /// The vector in which `lanes` elements lie in memory.
@@ -65,16 +62,20 @@ mlir::Value toStorage(mlir::ImplicitLocOpBuilder &builder, mlir::Value value,
 struct KernelStep {
   /// Storage vectors.
   llvm::SmallVector<mlir::Value> outputs;
-  /// For each check, an `i1` or a vector of them that is set where it failed.
-  llvm::SmallVector<mlir::Value> failures;
+  /// For each check, an integer or a vector of them that is zero where it
+  /// fails.
+  llvm::SmallVector<mlir::Value> conditions;
 };
 
-/// Emits `function` on `lanes` elements at once. An input that is a scalar is
-/// the same in all lanes, and what depends only on such goes to `hoisted`.
-KernelStep emitKernelStep(mlir::func::FuncOp function, mlir::ValueRange inputs,
-                          unsigned lanes, Hardware hardware,
-                          mlir::ImplicitLocOpBuilder &hoisted,
+/// Emits the body of `kernel` on `lanes` elements at once. An input that is a
+/// scalar is the same in all lanes, and what depends only on such goes to
+/// `hoisted`.
+KernelStep emitKernelStep(exec::KernelOp kernel, mlir::ValueRange inputs,
+                          unsigned lanes, mlir::ImplicitLocOpBuilder &hoisted,
                           mlir::ImplicitLocOpBuilder &body);
+
+/// Whether a scalar `condition`, or any lane of a vector, is zero.
+Expr isAnyZero(Expr condition);
 
 } // namespace subfloor
 

@@ -2,6 +2,7 @@
 
 #include "subfloor/Codegen/TargetMachine.h"
 
+#include "subfloor/Runtime/ABI.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Config/Targets.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -81,13 +82,13 @@ subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
       triple, cpu, features.getString(), options, Reloc::PIC_));
 }
 
-unsigned subfloor::getVectorBytes(const TargetMachine &machine) {
-  const MCSubtargetInfo &info = *machine.getMCSubtargetInfo();
-  if (!machine.getTargetTriple().isX86())
-    return 16;
-  if (info.checkFeatures("+avx512bw"))
-    return 64;
-  return info.checkFeatures("+avx2") ? 32 : 16;
+bool subfloor::isSupportedChip(StringRef chip) {
+  StringRef digits = chip;
+  int architecture = 0;
+  return digits.consume_front("sm_") &&
+         !digits.consumeInteger(10, architecture) &&
+         architecture >= runtime::kOldestArchitecture &&
+         !errorToBool(createTargetMachine(kGPUTriple, chip).takeError());
 }
 
 /// Whether only an intrinsic or the operating system uses the instructions of

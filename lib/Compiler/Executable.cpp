@@ -25,12 +25,12 @@ static Error linkRuntime(orc::LLJIT &jit) {
   symbols[jit.mangleAndIntern(#NAME)] = orc::ExecutorSymbolDef::fromPtr(       \
       &runtime::NAME, JITSymbolFlags::Exported)
   SUBFLOOR_LINK(subfloorRtAllocate);
+  SUBFLOOR_LINK(subfloorRtApply);
   SUBFLOOR_LINK(subfloorRtCheck);
   SUBFLOOR_LINK(subfloorRtEnter);
   SUBFLOOR_LINK(subfloorRtGetArgument);
   SUBFLOOR_LINK(subfloorRtInvoke);
-  SUBFLOOR_LINK(subfloorRtLaunchOnDevice);
-  SUBFLOOR_LINK(subfloorRtLaunchOnHost);
+  SUBFLOOR_LINK(subfloorRtLaunch);
   SUBFLOOR_LINK(subfloorRtMapToHost);
   SUBFLOOR_LINK(subfloorRtPoll);
   SUBFLOOR_LINK(subfloorRtRelease);

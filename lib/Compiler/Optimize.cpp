@@ -2,6 +2,7 @@
 
 #include "Optimize.h"
 
+#include "subfloor/Codegen/Passes.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Module.h"
@@ -57,8 +58,7 @@ static bool isQuickToOptimize(Function &function,
   });
 }
 
-void subfloor::optimize(Module &module, TargetMachine &machine,
-                        const StringSet<> &kernels) {
+void subfloor::optimize(Module &module, TargetMachine &machine) {
   PassBuilder builder(&machine);
   LoopAnalysisManager loopAnalyses;
   FunctionAnalysisManager functionAnalyses;
@@ -92,7 +92,7 @@ void subfloor::optimize(Module &module, TargetMachine &machine,
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;
-    if (kernels.contains(function.getName())) {
+    if (function.hasFnAttribute(kVectorCodeAttribute)) {
       forKernels.run(function, functionAnalyses);
     } else if (hasLoop(function) &&
                isQuickToOptimize(function, functionAnalyses)) {

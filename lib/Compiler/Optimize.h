@@ -3,8 +3,6 @@
 #ifndef SUBFLOOR_LIB_COMPILER_OPTIMIZE_H
 #define SUBFLOOR_LIB_COMPILER_OPTIMIZE_H
 
-#include "llvm/ADT/StringSet.h"
-
 namespace llvm {
 class Module;
 class TargetMachine;
@@ -12,9 +10,7 @@ class TargetMachine;
 
 namespace subfloor {
 
-/// `kernels` names the functions that are vector code already.
-void optimize(llvm::Module &module, llvm::TargetMachine &machine,
-              const llvm::StringSet<> &kernels);
+void optimize(llvm::Module &module, llvm::TargetMachine &machine);
 
 } // namespace subfloor
 

@@ -9,6 +9,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "subfloor/Codegen/Passes.h"
 #include "subfloor/Codegen/TargetMachine.h"
 #include "subfloor/Compiler/Parse.h"
 #include "subfloor/Dialect/ConstantData.h"
@@ -18,7 +19,6 @@
 #include "subfloor/Support/Guard.h"
 #include "subfloor/Support/HugePages.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
@@ -55,24 +55,32 @@ llvm::Error Program::checkRunsHere() const {
   return subfloor::checkRunsHere(*impl->machine);
 }
 
-template <typename Options>
-static void setHostOptions(Options &pipeline, const CompileOptions &options) {
-  pipeline.triple = options.triple;
-  pipeline.cpu = options.cpu;
-  pipeline.symbolPrefix = options.symbolPrefix;
+/// The newest chip that LLVM knows and whose PTX every device present can run,
+/// or nothing. A cubin runs on one family of chips only, so it is for the first
+/// device.
+static std::string findChip(bool isCubin) {
+  std::vector<int> present = runtime::getDeviceArchitectures();
+  if (!isCubin)
+    llvm::sort(present);
+  for (int number = present.empty() ? 0 : present.front();
+       number >= runtime::kOldestArchitecture; --number)
+    if (std::string chip = "sm_" + std::to_string(number);
+        isSupportedChip(chip))
+      return chip;
+  return "";
 }
 
-static void buildPipeline(PassManager &pm, const CompileOptions &options) {
-  if (options.target == Target::CPU) {
-    ToLLVMOptions pipeline;
-    setHostOptions(pipeline, options);
-    return buildToLLVMPipeline(pm, pipeline);
-  }
-  ToNVVMOptions pipeline;
-  setHostOptions(pipeline, options);
-  pipeline.chip = options.chip;
-  pipeline.format = options.deviceFormat;
-  buildToNVVMPipeline(pm, pipeline);
+static void setStageOptions(StageOptions &stages,
+                            const CompileOptions &options) {
+  stages.triple = options.triple;
+  stages.cpu = options.cpu;
+  stages.symbolPrefix = options.symbolPrefix;
+  if (options.target == Target::CPU)
+    return;
+  stages.useDevice = true;
+  stages.chip = options.chip.empty() ? findChip(options.deviceFormat == "cubin")
+                                     : options.chip;
+  stages.format = options.deviceFormat;
 }
 
 /// LLVM emits an array element by element, unless the elements are bytes.
@@ -98,32 +106,29 @@ static void turnLargeGlobalsIntoBytes(ModuleOp module) {
 }
 
 LogicalResult Program::Impl::lower(ModuleOp source) {
-  // Each stage verifies its output. The tests also verify after each pass.
-  PassManager pm(source.getContext());
-  pm.enableVerifier(std::getenv("SUBFLOOR_VERIFY_EACH") != nullptr);
-  buildPipeline(pm, options);
-  if (failed(pm.run(source)))
+  StageOptions stageOptions;
+  setStageOptions(stageOptions, options);
+  auto run = [&](ArrayRef<Stage> stages) {
+    // Each stage verifies its output. The tests also verify after each pass.
+    PassManager pm(source.getContext());
+    pm.enableVerifier(std::getenv("SUBFLOOR_VERIFY_EACH") != nullptr);
+    for (const Stage &stage : stages)
+      stage.build(pm, stageOptions);
+    return pm.run(source);
+  };
+  if (failed(run(getStages().take_front())))
+    return failure();
+  for (auto entry : source.getOps<exec::EntryOp>())
+    functions.push_back(entry.getSignature());
+  if (failed(run(getStages().drop_front())))
     return failure();
 
-  llvm::StringSet<> kernels;
-  for (auto function : source.getOps<LLVM::LLVMFuncOp>()) {
-    if (function->hasAttr(exec::kKernelAttr))
-      kernels.insert(function.getName());
-    auto words =
-        function->getAttrOfType<DenseI64ArrayAttr>(exec::kSignatureAttr);
-    if (!words)
-      continue;
-    FunctionSignature &signature = functions.emplace_back(
-        runtime::decodeSignature(words.asArrayRef().data()));
-    signature.name = function->getAttrOfType<StringAttr>(exec::kNameAttr).str();
-    signature.symbol = function.getName();
-  }
   turnLargeGlobalsIntoBytes(source);
   module = translateModuleToLLVMIR(source, context, "subfloor");
   if (!module)
     return emitError(source.getLoc(),
                      "cannot translate the program to LLVM IR");
-  optimize(*module, *machine, kernels);
+  optimize(*module, *machine);
   return success();
 }
 
@@ -147,12 +152,9 @@ Expected<StringRef> Program::Impl::getPTX() const {
   if (options.target != Target::CUDA || options.deviceFormat != "ptx")
     return llvm::createStringError(
         "only a program compiled for CUDA, and not to a cubin, has PTX");
-  llvm::Function *launch = module->getFunction("subfloorRtLaunchOnDevice");
-  if (!launch || launch->use_empty())
+  llvm::GlobalVariable *image = module->getNamedGlobal(kImageSymbol);
+  if (!image)
     return "// The program launches no kernel.\n";
-  constexpr unsigned kImageArgument = 4;
-  auto *image = cast<llvm::GlobalVariable>(
-      cast<llvm::CallInst>(launch->user_back())->getArgOperand(kImageArgument));
   return cast<llvm::ConstantDataArray>(image->getInitializer())
       ->getAsString()
       .rtrim('\0');

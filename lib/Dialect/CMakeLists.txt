@@ -1,11 +1,14 @@
 add_subfloor_library(SubfloorDialect
+  Bytecode.cpp
   Canonicalize.cpp
   Checks.cpp
   ConstantData.cpp
   DivideConstants.cpp
+  DivisionRanges.cpp
   DType.cpp
   Folds.cpp
   IntegerRanges.cpp
+  ResultDTypes.cpp
   Scalar.cpp
   Shapes.cpp
   SubfloorDialect.cpp
@@ -14,9 +17,10 @@ add_subfloor_library(SubfloorDialect
 
   DEPENDS SubfloorDialectIncGen
   MLIR
+  MLIRAnalysis
   MLIRArithDialect
   MLIRComplexDialect
-  MLIRControlFlowDialect
+  MLIRFunctionInterfaces
   MLIRInferIntRangeInterface
   MLIRInferTypeOpInterface
   MLIRIR

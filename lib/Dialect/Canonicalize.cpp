@@ -3,9 +3,11 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "subfloor/Dialect/ConstantData.h"
-#include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Dialect/ResultDTypes.h"
+#include "subfloor/Dialect/Shapes.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -16,11 +18,15 @@ static void replaceWithRefined(PatternRewriter &rewriter, OpT op,
                                ArrayRef<int64_t> shape,
                                function_ref<void(OpT)> update) {
   OpT refined = op.clone();
-  refined.getResult().setType(op.getType().clone(shape));
+  for (Value result : refined->getResults())
+    result.setType(op.getType().clone(shape));
   update(refined);
   rewriter.insert(refined);
-  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
-                             op.getLoc(), op.getType(), refined));
+  rewriter.replaceOp(
+      op, llvm::map_to_vector(refined->getResults(), [&](Value result) {
+        return rewriter.createOrFold<tensor::CastOp>(op.getLoc(), op.getType(),
+                                                     result);
+      }));
 }
 
 /// The entries of the shape operand that the result type leaves open, if
@@ -120,15 +126,32 @@ static LogicalResult makeValueLiteral(FillConstantOp op,
 }
 
 /// Takes in what casts of the operands have erased, and refines the result.
-static LogicalResult refineBroadcastShape(FloorDivOp op,
-                                          PatternRewriter &rewriter) {
+template <typename OpT>
+static LogicalResult refineBroadcastShape(OpT op, PatternRewriter &rewriter) {
   auto shape = llvm::expectedToOptional(op.getKnownShape());
-  if (!shape || (op.getType().getShape() == ArrayRef(*shape) &&
-                 !tensor::hasFoldableTensorCastOperand(op)))
+  bool absorbs =
+      canAbsorbCasts(op) && llvm::any_of(op->getOperands(), [](Value operand) {
+        return tensor::canFoldIntoConsumerOp(
+            operand.getDefiningOp<tensor::CastOp>());
+      });
+  if (!shape || (op.getType().getShape() == ArrayRef(*shape) && !absorbs))
     return failure();
-  replaceWithRefined<FloorDivOp>(rewriter, op, *shape, [](FloorDivOp refined) {
-    (void)tensor::foldTensorCast(refined);
+  replaceWithRefined<OpT>(rewriter, op, *shape, [&](OpT refined) {
+    if (absorbs)
+      (void)tensor::foldTensorCast(refined);
   });
+  return success();
+}
+
+/// A floored quotient alone has one form, so that equal ones are merged.
+static LogicalResult dropUnusedRemainder(DivModOp op,
+                                         PatternRewriter &rewriter) {
+  if (op.getRounding() != Rounding::Floor || !op.getRemainder().use_empty())
+    return failure();
+  Value quotient = FloorDivOp::create(rewriter, op.getLoc(), op.getType(),
+                                      op.getLhs(), op.getRhs(), op.getDtype(),
+                                      op.getOnZero(), op.getBroadcast());
+  rewriter.replaceOp(op, {quotient, quotient});
   return success();
 }
 
@@ -142,7 +165,7 @@ static LogicalResult resolveDims(OpT op, PatternRewriter &rewriter) {
       queries.push_back(query);
     // If a division is computed anyway, asking its operands gains nothing, and
     // would repeat the checks all the way up a chain.
-    else if (std::is_same_v<OpT, FloorDivOp>)
+    else if (isa<DivisionOpInterface>(op.getOperation()))
       return failure();
   }
   ReifiedRankedShapedTypeDims shapes;
@@ -179,6 +202,12 @@ static void addCreationPatterns(RewritePatternSet &patterns) {
   patterns.add(resolveDims<OpT>, kResolveBenefit);
 }
 
+template <typename OpT>
+static void addDivisionPatterns(RewritePatternSet &patterns) {
+  patterns.add(refineBroadcastShape<OpT>, kRefineBenefit);
+  patterns.add(resolveDims<OpT>, kResolveBenefit);
+}
+
 void FillConstantOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                  MLIRContext *) {
   addCreationPatterns<FillConstantOp>(patterns);
@@ -192,6 +221,23 @@ void EmptyOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
 
 void FloorDivOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                              MLIRContext *) {
-  patterns.add(refineBroadcastShape, kRefineBenefit);
-  patterns.add(resolveDims<FloorDivOp>, kResolveBenefit);
+  addDivisionPatterns<FloorDivOp>(patterns);
+}
+
+void DivModOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                           MLIRContext *) {
+  addDivisionPatterns<DivModOp>(patterns);
+  patterns.add(dropUnusedRemainder);
+}
+
+LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+void SubfloorDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  populateResultDTypePatterns(patterns);
 }

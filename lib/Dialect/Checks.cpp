@@ -3,9 +3,9 @@
 #include "subfloor/Dialect/Checks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "subfloor/Dialect/SubfloorOps.h"
 #include "subfloor/Support/Status.h"
 
 using namespace mlir;
@@ -17,8 +17,8 @@ llvm::Error subfloor::makeError(SubfloorStatus status, const Twine &detail) {
 void subfloor::emitCheck(OpBuilder &builder, Location loc, Value condition,
                          SubfloorStatus status, const Twine &detail) {
   if (!matchPattern(condition, m_One()))
-    cf::AssertOp::create(builder, loc, condition,
-                         formatError(status, detail.str()));
+    CheckOp::create(builder, loc, condition, static_cast<ErrorKind>(status),
+                    builder.getStringAttr(detail));
 }
 
 void subfloor::emitExtentChecks(OpBuilder &builder, Location loc, Value tensor,

@@ -11,6 +11,9 @@ using namespace mlir;
 using namespace subfloor;
 
 std::optional<ConstantData> ConstantData::get(Attribute attr) {
+  if (isa_and_present<IntegerAttr, FloatAttr>(attr))
+    attr = DenseElementsAttr::get(
+        RankedTensorType::get({}, cast<TypedAttr>(attr).getType()), attr);
   auto elements = dyn_cast_if_present<ElementsAttr>(attr);
   if (!elements || !getElementBytes(elements.getElementType()))
     return std::nullopt;
@@ -42,9 +45,9 @@ std::optional<ConstantData> ConstantData::get(Value value) {
 }
 
 APInt ConstantData::getBits(int64_t index, unsigned part) const {
-  int64_t elementBytes = getElementBytes(type.getElementType());
-  int64_t partBytes =
-      elementBytes / (isa<ComplexType>(type.getElementType()) ? 2 : 1);
+  const DTypeInfo &info =
+      getInfo(*inferDTypeAllowingIndex(type.getElementType()));
+  int64_t elementBytes = info.bytes, partBytes = info.getPartBytes();
   const char *start =
       bytes.data() + (isSplat ? 0 : index * elementBytes) + part * partBytes;
   APInt bits(8 * partBytes, 0);

@@ -2,6 +2,8 @@
 
 #include "subfloor/Dialect/DType.h"
 
+#include "subfloor/Support/FloatFormats.h"
+
 using namespace mlir;
 using namespace subfloor;
 
@@ -30,32 +32,48 @@ unsigned subfloor::getElementBytes(Type type) {
   return dtype ? getInfo(*dtype).bytes : 0;
 }
 
-DType subfloor::getPartDType(DType dtype) {
-  if (getInfo(dtype).kind != DTypeKind::Complex)
-    return dtype;
-  return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+template <typename TypeT>
+static Type getPartType(const DTypeInfo &info, MLIRContext *context) {
+  if constexpr (std::is_same_v<TypeT, IntegerType>)
+    return IntegerType::get(context, info.getBitWidth(),
+                            info.kind == DTypeKind::Unsigned
+                                ? IntegerType::Unsigned
+                                : IntegerType::Signless);
+  else
+    return TypeT::get(context);
 }
 
 Type subfloor::getElementType(DType dtype, MLIRContext *context) {
+  static constexpr std::array kPartTypes = {
+#define SUBFLOOR_DTYPE(ID, NAME, KIND, BYTES, SPELLING, NPY, DLPACK, CLASS,    \
+                       ...)                                                    \
+  getPartType<CLASS>,
+#include "subfloor-c/DTypes.def"
+  };
   const DTypeInfo &info = getInfo(dtype);
-  switch (info.kind) {
-  case DTypeKind::Bool:
-  case DTypeKind::Signed:
-    return IntegerType::get(context, info.getBitWidth());
-  case DTypeKind::Unsigned:
-    return IntegerType::get(context, info.getBitWidth(), IntegerType::Unsigned);
-  case DTypeKind::Float:
-    if (dtype == DType::BFloat16)
-      return BFloat16Type::get(context);
-    if (dtype == DType::Float16)
-      return Float16Type::get(context);
-    if (dtype == DType::Float32)
-      return Float32Type::get(context);
-    return Float64Type::get(context);
-  case DTypeKind::Complex:
-    return ComplexType::get(getElementType(getPartDType(dtype), context));
-  }
-  llvm_unreachable("unknown kind of dtype");
+  Type part = kPartTypes[llvm::to_underlying(dtype)](info, context);
+  return info.kind == DTypeKind::Complex ? ComplexType::get(part) : part;
+}
+
+static DType findDType(function_ref<bool(DType)> isWanted) {
+  auto all = llvm::seq(kNumDTypes);
+  return static_cast<DType>(*llvm::find_if(
+      all, [&](unsigned i) { return isWanted(static_cast<DType>(i)); }));
+}
+
+DType subfloor::getUnsignedDType(DType dtype) {
+  return findDType([&](DType other) {
+    return isUnsigned(other) && getInfo(other).bytes == getInfo(dtype).bytes;
+  });
+}
+
+DType subfloor::getPartDType(DType dtype) {
+  if (getInfo(dtype).kind != DTypeKind::Complex)
+    return dtype;
+  return findDType([&](DType part) {
+    return getInfo(part).kind == DTypeKind::Float &&
+           &getFloatSemantics(part) == &getFloatSemantics(dtype);
+  });
 }
 
 bool subfloor::canHoldDType(Type elementType, DType dtype) {
@@ -74,11 +92,5 @@ std::optional<DType> subfloor::getFillValueDType(Type valueType,
 }
 
 const llvm::fltSemantics &subfloor::getFloatSemantics(DType dtype) {
-  if (dtype == DType::Float16)
-    return APFloat::IEEEhalf();
-  if (dtype == DType::BFloat16)
-    return APFloat::BFloat();
-  if (getPartDType(dtype) == DType::Float32)
-    return APFloat::IEEEsingle();
-  return APFloat::IEEEdouble();
+  return getFloatSemantics(static_cast<SubfloorDType>(dtype));
 }

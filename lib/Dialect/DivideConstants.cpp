@@ -8,6 +8,7 @@
 #include "DivideConstants.h"
 
 #include "subfloor/Support/BFloat16.h"
+#include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/ADT/bit.h"
 
 #include <cmath>
@@ -17,54 +18,83 @@ using namespace subfloor;
 
 namespace {
 enum class BFloat16 : uint16_t {};
+
+template <typename T>
+struct Results {
+  T quotient, remainder;
+};
 } // namespace
 
-template <typename T>
-static std::enable_if_t<std::is_integral_v<T>, T> divide(T a, T b) {
+/// D7. This divides magnitudes, so that `MIN` by -1 needs no case of its own,
+/// and uses masks, as a branch on the signs would be unpredictable.
+template <Rounding Mode, typename T>
+static Results<T> divideIntegers(T a, T b) {
   if (b == 0)
-    return 0;
-  if constexpr (std::is_signed_v<T>) {
-    // On magnitudes, so that `MIN // -1` needs no case of its own, and with
-    // masks, as a branch on the signs would be unpredictable.
-    using Unsigned = std::make_unsigned_t<T>;
-    auto negateIf = [](bool condition, Unsigned x) -> Unsigned {
-      return (x ^ -Unsigned{condition}) + condition;
-    };
-    Unsigned n = negateIf(a < 0, a), d = negateIf(b < 0, b);
-    bool isNegative = (a ^ b) < 0;
-    return static_cast<T>(
-        negateIf(isNegative, n / d + (isNegative & (n % d != 0))));
-  }
-  return a / b;
-}
-
-template <typename T>
-static T divideFloats(T a, T b) {
-  if (b == 0)
-    return a / b;
-  T remainder = std::fmod(a, b);
-  T quotient = (a - remainder) / b;
-  if (remainder != 0 && (b < 0) != (remainder < 0))
-    quotient -= 1;
-  if (quotient == 0)
-    return std::copysign(T(0), a / b);
-  T floor = std::floor(quotient);
-  return quotient - floor > T(0.5) ? floor + 1 : floor;
-}
-
-static double divide(double a, double b) { return divideFloats(a, b); }
-
-static float divide(float a, float b) { return divideFloats(a, b); }
-
-static _Float16 divide(_Float16 a, _Float16 b) {
-  return static_cast<_Float16>(divideFloats<float>(a, b));
-}
-
-static BFloat16 divide(BFloat16 a, BFloat16 b) {
-  auto widen = [](BFloat16 value) {
-    return llvm::bit_cast<float>(static_cast<uint32_t>(value) << 16);
+    return {0, 0};
+  // Wide enough that C++ does not promote it to a signed type.
+  using Unsigned = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  auto negateIf = [](bool condition, Unsigned x) -> Unsigned {
+    return (x ^ -Unsigned{condition}) + condition;
   };
-  return static_cast<BFloat16>(roundToBFloat16(divide(widen(a), widen(b))));
+  bool aIsNegative = std::is_signed_v<T> && a < T{};
+  bool bIsNegative = std::is_signed_v<T> && b < T{};
+  Unsigned n = negateIf(aIsNegative, a), d = negateIf(bIsNegative, b);
+  bool isNegative = aIsNegative != bIsNegative;
+  bool roundsAway = Mode == (isNegative ? Rounding::Floor : Rounding::Ceil);
+  Unsigned quotient = negateIf(isNegative, n / d + (roundsAway & (n % d != 0)));
+  return {static_cast<T>(quotient),
+          static_cast<T>(static_cast<Unsigned>(a) -
+                         quotient * static_cast<Unsigned>(b))};
+}
+
+/// Python's `divmod`, which is NumPy's too.
+template <typename T>
+static Results<T> floorDivideFloats(T a, T b) {
+  T remainder = std::fmod(a, b);
+  if (b == 0)
+    return {a / b, remainder};
+  T quotient = (a - remainder) / b;
+  if (remainder == 0) {
+    remainder = std::copysign(T(0), b);
+  } else if ((b < 0) != (remainder < 0)) {
+    remainder += b;
+    quotient -= 1;
+  }
+  if (quotient == 0)
+    return {std::copysign(T(0), a / b), remainder};
+  T floor = std::floor(quotient);
+  return {quotient - floor > T(0.5) ? floor + 1 : floor, remainder};
+}
+
+/// D8.
+template <Rounding Mode, typename T>
+static Results<T> divideFloats(T a, T b) {
+  if (Mode == Rounding::Ceil) {
+    auto [quotient, remainder] = floorDivideFloats(-a, b);
+    return {-quotient, -remainder};
+  }
+  if (Mode == Rounding::Trunc) {
+    auto [quotient, remainder] = floorDivideFloats(std::abs(a), std::abs(b));
+    return {std::copysign(quotient, a / b), std::copysign(remainder, a)};
+  }
+  return floorDivideFloats(a, b);
+}
+
+template <Rounding Mode, typename T>
+static Results<T> divide(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return divideIntegers<Mode>(a, b);
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    auto widen = [](BFloat16 value) {
+      return llvm::bit_cast<float>(static_cast<uint32_t>(value) << 16);
+    };
+    auto [quotient, remainder] = divideFloats<Mode>(widen(a), widen(b));
+    return {T{roundToBFloat16(quotient)}, T{roundToBFloat16(remainder)}};
+  } else {
+    using Wide = std::conditional_t<sizeof(T) == 8, double, float>;
+    auto [quotient, remainder] = divideFloats<Mode, Wide>(a, b);
+    return {static_cast<T>(quotient), static_cast<T>(remainder)};
+  }
 }
 
 /// The steps in bytes through `data` when it is broadcast to rank `rank`.
@@ -80,43 +110,67 @@ static SmallVector<int64_t> getSteps(const ConstantData &data, size_t rank,
   return steps;
 }
 
-/// Fills `result` for the trailing dimensions `shape`, and returns its end.
-template <typename T>
-static char *divideAll(ArrayRef<int64_t> shape, const char *lhs,
-                       const int64_t *lhsSteps, const char *rhs,
-                       const int64_t *rhsSteps, char *result) {
+/// Divides along the trailing dimensions `shape`, and returns where the next
+/// results go. A resource need not be aligned, so elements are copied.
+template <Rounding Mode, typename T>
+static Results<char *>
+divideAll(ArrayRef<int64_t> shape, const char *lhs, const int64_t *lhsSteps,
+          const char *rhs, const int64_t *rhsSteps, Results<char *> outputs) {
+  auto append = [](char *&output, T value) {
+    if (output)
+      std::memcpy(std::exchange(output, output + sizeof(T)), &value, sizeof(T));
+  };
   int64_t lhsStep = *lhsSteps, rhsStep = *rhsSteps;
   for (int64_t i = shape.front(); i > 0; --i, lhs += lhsStep, rhs += rhsStep) {
     if (shape.size() > 1) {
-      result = divideAll<T>(shape.drop_front(), lhs, lhsSteps + 1, rhs,
-                            rhsSteps + 1, result);
+      outputs = divideAll<Mode, T>(shape.drop_front(), lhs, lhsSteps + 1, rhs,
+                                   rhsSteps + 1, outputs);
       continue;
     }
-    // A resource need not be aligned.
     T a, b;
     std::memcpy(&a, lhs, sizeof(T));
     std::memcpy(&b, rhs, sizeof(T));
-    T quotient = divide(a, b);
-    std::memcpy(result, &quotient, sizeof(T));
-    result += sizeof(T);
+    auto [quotient, remainder] = divide<Mode>(a, b);
+    append(outputs.quotient, quotient);
+    append(outputs.remainder, remainder);
   }
-  return result;
+  return outputs;
 }
 
-void subfloor::divideConstants(DType dtype, const ConstantData &lhs,
-                               const ConstantData &rhs, ArrayRef<int64_t> shape,
-                               char *result) {
-  // Indexed by dtype, from int8 on.
+using Divider = decltype(&divideAll<Rounding::Floor, int>);
+
+template <SubfloorDType DType, typename T>
+static Divider getDivider(Rounding rounding) {
+  if constexpr (getInfo(DType).isDivisible()) {
+    switch (rounding) {
+    case Rounding::Floor:
+      return divideAll<Rounding::Floor, T>;
+    case Rounding::Trunc:
+      return divideAll<Rounding::Trunc, T>;
+    case Rounding::Ceil:
+      return divideAll<Rounding::Ceil, T>;
+    }
+  }
+  llvm_unreachable("the verifier refuses this division");
+}
+
+void subfloor::divideConstants(DType dtype, Rounding rounding,
+                               const ConstantData &lhs, const ConstantData &rhs,
+                               ArrayRef<int64_t> shape, char *quotients,
+                               char *remainders) {
   static constexpr std::array kDividers = {
-      divideAll<int8_t>,   divideAll<int16_t>,  divideAll<int32_t>,
-      divideAll<int64_t>,  divideAll<uint8_t>,  divideAll<uint16_t>,
-      divideAll<uint32_t>, divideAll<uint64_t>, divideAll<_Float16>,
-      divideAll<BFloat16>, divideAll<float>,    divideAll<double>};
+#define SUBFLOOR_DTYPE(ID, NAME, KIND, BYTES, SPELLING, NPY, DLPACK, CLASS,    \
+                       FORMAT, TYPE)                                           \
+  getDivider<SUBFLOOR_##ID, TYPE>,
+#include "subfloor-c/DTypes.def"
+  };
   static constexpr int64_t kOneElement = 1;
   if (shape.empty())
     shape = kOneElement;
   int64_t bytes = getInfo(dtype).bytes;
-  kDividers[llvm::to_underlying(dtype) - llvm::to_underlying(DType::Int8)](
+  DefaultFloatEnvironment environment;
+  kDividers[llvm::to_underlying(dtype)](rounding)(
       shape, lhs.bytes.data(), getSteps(lhs, shape.size(), bytes).data(),
-      rhs.bytes.data(), getSteps(rhs, shape.size(), bytes).data(), result);
+      rhs.bytes.data(), getSteps(rhs, shape.size(), bytes).data(),
+      {quotients, remainders});
 }

@@ -8,11 +8,11 @@
 
 namespace subfloor {
 
-/// Writes `lhs // rhs` (D3, D5), broadcast to the non-empty `shape`, to
-/// `result`. An integer zero divisor gives 0.
-void divideConstants(DType dtype, const ConstantData &lhs,
+/// Writes the quotients and the remainders (D7, D8), broadcast to the non-empty
+/// `shape`. Either output may be null. An integer zero divisor gives 0 and 0.
+void divideConstants(DType dtype, Rounding rounding, const ConstantData &lhs,
                      const ConstantData &rhs, llvm::ArrayRef<int64_t> shape,
-                     char *result);
+                     char *quotients, char *remainders);
 
 } // namespace subfloor
 

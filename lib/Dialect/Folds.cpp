@@ -7,7 +7,7 @@
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/CastInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Dialect/ResultDTypes.h"
 #include "subfloor/Support/HugePages.h"
 
 using namespace mlir;
@@ -19,7 +19,8 @@ constexpr size_t kMaxGrowth = 1 << 20;
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 
 static OpFoldResult foldToSplat(CreationOpInterface op, const Scalar &value) {
-  if (!op.getType().hasStaticShape() || hasObservablePlace(op))
+  if (!op.getType().hasStaticShape() || hasObservablePlace(op) ||
+      hasUnrecordedSign(op))
     return {};
   if (op.getShape() && (!ConstantData::get(op.getShape()) ||
                         llvm::errorToBool(op.getKnownShape().takeError())))
@@ -51,47 +52,96 @@ static bool mayHavePlace(Value tensor) {
              SelectLikeOpInterface>(source);
 }
 
-static bool isIdentity(FloorDivOp op, const ConstantData &divisor) {
+/// Whether the quotient is the dividend.
+static bool isIdentity(DivisionOpInterface op, const ConstantData &divisor) {
   if (!getInfo(op.getDtype()).isInteger() || !divisor.isSplat ||
       divisor.type.getNumElements() == 0 || !divisor.getBits(0).isOne() ||
       op.getLhs().getType() != op.getType() || op.needsShapeCheck())
     return false;
   // The result of a division has no place, so it must not inherit one.
   return !mayHavePlace(op.getLhs()) ||
-         llvm::none_of(op->getUses(), canObservePlace);
+         llvm::none_of(op->getResult(0).getUses(), canObservePlace);
 }
 
-OpFoldResult FloorDivOp::fold(FoldAdaptor adaptor) {
-  std::optional<ConstantData> lhs = ConstantData::get(adaptor.getLhs());
-  std::optional<ConstantData> rhs = ConstantData::get(adaptor.getRhs());
-  if (rhs && isIdentity(*this, *rhs))
-    return getLhs();
+static Attribute getZeros(DivisionOpInterface op) {
+  return llvm::cantFail(Scalar(0).toSplat(op.getType(), op.getDtype()));
+}
 
-  RankedTensorType type = getType();
-  if (!lhs || !rhs || !type.hasStaticShape() || needsShapeCheck())
-    return {};
-  if (type.getNumElements() == 0)
-    return DenseElementsAttr::getFromRawBuffer(type, {});
-  const DTypeInfo &info = getInfo(getDtype());
-  if (info.isInteger() && getOnZero() == OnZero::Error && rhs->containsZero())
-    return {};
+/// Sets a fold result for each result of `op`.
+static LogicalResult foldDivision(DivisionOpInterface op,
+                                  ArrayRef<Attribute> operands,
+                                  SmallVectorImpl<OpFoldResult> &results) {
+  std::optional<ConstantData> lhs = ConstantData::get(operands[0]);
+  std::optional<ConstantData> rhs = ConstantData::get(operands[1]);
+  if (!rhs || hasUnrecordedSign(op))
+    return failure();
+  RankedTensorType type = op.getType();
+  unsigned numResults = op->getNumResults();
+  if (isIdentity(op, *rhs) && (numResults == 1 || type.hasStaticShape())) {
+    results.push_back(op.getLhs());
+    if (numResults == 2)
+      results.push_back(getZeros(op));
+    return success();
+  }
+
+  if (!lhs || !type.hasStaticShape() || op.needsShapeCheck())
+    return failure();
+  if (type.getNumElements() == 0) {
+    results.append(numResults, getZeros(op));
+    return success();
+  }
+  const DTypeInfo &info = getInfo(op.getDtype());
+  if (info.isInteger() && op.getOnZero() == OnZero::Error &&
+      rhs->containsZero())
+    return failure();
 
   bool isSplat = lhs->isSplat && rhs->isSplat;
   size_t bytes = info.bytes * (isSplat ? 1 : type.getNumElements());
   if (bytes > lhs->bytes.size() + rhs->bytes.size() + kMaxGrowth)
-    return {};
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(bytes, info.bytes);
-  adviseHugePages(blob.getMutableData().data(), bytes);
+    return failure();
+  // A result is skipped only beside one that is used: an op that is folded as
+  // it is built has no uses yet.
+  AsmResourceBlob blobs[2];
+  char *outputs[2] = {};
+  for (unsigned i = 0; i < numResults; ++i) {
+    if (op->getResult(i).use_empty() && !op->use_empty())
+      continue;
+    blobs[i] = HeapAsmResourceBlob::allocate(bytes, info.bytes);
+    outputs[i] = blobs[i].getMutableData().data();
+    adviseHugePages(outputs[i], bytes);
+  }
   SmallVector<int64_t> shape(type.getShape());
   if (isSplat)
     llvm::fill(shape, 1);
-  divideConstants(getDtype(), *lhs, *rhs, shape, blob.getMutableData().data());
+  divideConstants(op.getDtype(), op.getRounding(), *lhs, *rhs, shape,
+                  outputs[0], outputs[1]);
 
   // A resource takes the buffer over, where a dense attribute would hash and
   // copy it. But upstream folds only the latter, so keep to the user's choice.
-  if (bytes > kMaxGrowth &&
-      llvm::any_of(adaptor.getOperands(),
-                   llvm::IsaPred<DenseResourceElementsAttr>))
-    return DenseResourceElementsAttr::get(type, "quotient", std::move(blob));
-  return DenseElementsAttr::getFromRawBuffer(type, blob.getData());
+  bool asResource =
+      bytes > kMaxGrowth &&
+      llvm::any_of(operands, llvm::IsaPred<DenseResourceElementsAttr>);
+  for (unsigned i = 0; i < numResults; ++i) {
+    if (!outputs[i])
+      results.push_back(getZeros(op));
+    else if (asResource)
+      results.push_back(DenseResourceElementsAttr::get(
+          type, i == 0 ? "quotient" : "remainder", std::move(blobs[i])));
+    else
+      results.push_back(
+          DenseElementsAttr::getFromRawBuffer(type, blobs[i].getData()));
+  }
+  return success();
+}
+
+OpFoldResult FloorDivOp::fold(FoldAdaptor adaptor) {
+  SmallVector<OpFoldResult, 1> results;
+  return succeeded(foldDivision(*this, adaptor.getOperands(), results))
+             ? results.front()
+             : OpFoldResult();
+}
+
+LogicalResult DivModOp::fold(FoldAdaptor adaptor,
+                             SmallVectorImpl<OpFoldResult> &results) {
+  return foldDivision(*this, adaptor.getOperands(), results);
 }

@@ -1,6 +1,7 @@
 //===- IntegerRanges.cpp - Bounds on the elements of results --------------===//
 
-#include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Dialect/DivisionRanges.h"
+#include "subfloor/Dialect/ResultDTypes.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -9,18 +10,18 @@ static bool hasIntegerElements(ArrayOpInterface op) {
   return op.getType().getElementType().isInteger();
 }
 
-/// Reports `range` for the result of `op`, or else no bounds at all.
+/// Reports `range` for a result of `op`, or else no bounds at all.
 static void reportRange(ArrayOpInterface op,
                         std::optional<ConstantIntRanges> range,
-                        SetIntLatticeFn setResultRange) {
+                        SetIntLatticeFn setResultRange, unsigned index = 0) {
   // Upstream replaces an op whose range is one value by a constant, which
-  // would lose its error, its place or its run-time shape (F4).
+  // would lose its error, its place, its sign or its run-time shape (F4).
   auto creation = dyn_cast<CreationOpInterface>(op.getOperation());
   if (range && range->getConstantValue() &&
-      (op.canFail() || !op.getType().hasStaticShape() ||
-       (creation && creation.getPlace())))
+      (op.canFail() || hasUnrecordedSign(op) ||
+       !op.getType().hasStaticShape() || (creation && creation.getPlace())))
     range.reset();
-  Value result = op->getResult(0);
+  Value result = op->getResult(index);
   setResultRange(result, range ? IntegerValueRange(*range)
                                : IntegerValueRange::getMaxRange(result));
 }
@@ -54,48 +55,29 @@ void EmptyOp::inferResultRangesFromOptional(ArrayRef<IntegerValueRange>,
               setResultRange);
 }
 
-/// For divisors of one sign the quotient is monotonic in each operand, so its
-/// extremes are at the corners.
-static std::optional<ConstantIntRanges>
-divideSigned(const ConstantIntRanges &lhs, const ConstantIntRanges &rhs) {
-  if (!rhs.smin().isStrictlyPositive() && !rhs.smax().isNegative())
-    return std::nullopt;
-  SmallVector<APInt, 4> corners;
-  for (const APInt &a : {lhs.smin(), lhs.smax()}) {
-    for (const APInt &b : {rhs.smin(), rhs.smax()}) {
-      bool wraps = false;
-      corners.push_back(a.sfloordiv_ov(b, wraps));
-      if (wraps)
-        return std::nullopt;
-    }
+static void reportDivisionRanges(DivisionOpInterface op,
+                                 ArrayRef<IntegerValueRange> operands,
+                                 SetIntLatticeFn setResultRange) {
+  std::optional<std::array<ConstantIntRanges, 2>> ranges;
+  if (hasIntegerElements(op)) {
+    if (operands[0].isUninitialized() || operands[1].isUninitialized())
+      return;
+    ranges = inferDivisionRanges(operands[0].getValue(), operands[1].getValue(),
+                                 !isUnsigned(op.getDtype()), op.getRounding());
   }
-  auto [min, max] =
-      std::minmax_element(corners.begin(), corners.end(),
-                          [](auto &a, auto &b) { return a.slt(b); });
-  return ConstantIntRanges::fromSigned(*min, *max);
-}
-
-static ConstantIntRanges divideUnsigned(const ConstantIntRanges &lhs,
-                                        const ConstantIntRanges &rhs) {
-  if (rhs.umin().isZero())
-    return ConstantIntRanges::fromUnsigned(rhs.umin(), lhs.umax());
-  return ConstantIntRanges::fromUnsigned(lhs.umin().udiv(rhs.umax()),
-                                         lhs.umax().udiv(rhs.umin()));
+  for (unsigned i = 0; i < op->getNumResults(); ++i)
+    reportRange(op, ranges ? std::optional((*ranges)[i]) : std::nullopt,
+                setResultRange, i);
 }
 
 void FloorDivOp::inferResultRangesFromOptional(
     ArrayRef<IntegerValueRange> operands, SetIntLatticeFn setResultRange) {
-  if (!hasIntegerElements(*this))
-    return reportRange(*this, std::nullopt, setResultRange);
-  if (operands[0].isUninitialized() || operands[1].isUninitialized())
-    return;
-  const ConstantIntRanges &lhs = operands[0].getValue();
-  const ConstantIntRanges &rhs = operands[1].getValue();
-  reportRange(*this,
-              getInfo(getDtype()).kind == DTypeKind::Signed
-                  ? divideSigned(lhs, rhs)
-                  : divideUnsigned(lhs, rhs),
-              setResultRange);
+  reportDivisionRanges(*this, operands, setResultRange);
+}
+
+void DivModOp::inferResultRangesFromOptional(
+    ArrayRef<IntegerValueRange> operands, SetIntLatticeFn setResultRange) {
+  reportDivisionRanges(*this, operands, setResultRange);
 }
 
 void ConstantOp::inferResultRanges(ArrayRef<ConstantIntRanges>,

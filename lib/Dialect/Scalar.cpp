@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "subfloor/Dialect/Checks.h"
 #include "subfloor/Dialect/ConstantData.h"
+#include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/Support/Regex.h"
 
 #include <charconv>
@@ -28,6 +29,13 @@ static APFloat roundTo(APFloat value, const llvm::fltSemantics &semantics) {
 static double toDouble(const APFloat &value) {
   return roundTo(value, APFloat::IEEEdouble()).convertToDouble();
 }
+
+// Widening in hardware would lose a subnormal under flush-to-zero (R5).
+Scalar::Scalar(float value) : Scalar(toDouble(APFloat(value))) {}
+
+Scalar::Scalar(std::complex<float> value)
+    : Scalar(Complex(toDouble(APFloat(value.real())),
+                     toDouble(APFloat(value.imag())))) {}
 
 //===----------------------------------------------------------------------===//
 // Text
@@ -74,6 +82,7 @@ static std::optional<Complex> parseComplex(StringRef text) {
 }
 
 Expected<Scalar> Scalar::parse(StringRef text) {
+  DefaultFloatEnvironment environment;
   std::string lower = text.trim().lower();
   if (lower.size() > kMaxTextLength)
     return llvm::createStringError("a value may have at most " +
@@ -105,6 +114,7 @@ static std::string formatReal(double value) {
 }
 
 std::string Scalar::toString() const {
+  DefaultFloatEnvironment environment;
   if (const auto *flag = getIf<bool>())
     return *flag ? "true" : "false";
   if (const auto *integer = getIf<APSInt>())
@@ -174,6 +184,7 @@ Expected<Scalar> Scalar::fromAttribute(Attribute attr, Type unsignedType) {
 }
 
 Attribute Scalar::toAttribute(MLIRContext *context) const {
+  DefaultFloatEnvironment environment;
   if (const auto *flag = getIf<bool>())
     return BoolAttr::get(context, *flag);
   if (const auto *integer = getIf<APSInt>()) {
@@ -220,6 +231,7 @@ static std::optional<Scalar> convertReal(const Scalar &real, DType dtype) {
 }
 
 Expected<Scalar> Scalar::convertTo(DType dtype) const {
+  DefaultFloatEnvironment environment;
   const DTypeInfo &info = getInfo(dtype);
   Scalar real = *this;
   double imag = 0;

@@ -17,6 +17,8 @@ using Shape = SmallVector<int64_t>;
 
 constexpr StringLiteral kTooLargeDetail =
     "the tensor would have more than 2^63 - 1 bytes";
+constexpr StringLiteral kStaticBroadcastDetail =
+    "with broadcast(static) only a 1 in the type stretches";
 
 static std::string toString(ArrayRef<int64_t> shape) {
   return formatShape(shape.data(), shape.size());
@@ -70,7 +72,7 @@ static std::optional<int64_t> getConstantEntry(Value operand, int64_t index) {
     return getConstantIntValue(elements.getElements()[index]);
   if (std::optional<ConstantData> data = ConstantData::get(operand))
     return data->getBits(index).getSExtValue();
-  return getConstantIntValue(operand);
+  return std::nullopt;
 }
 
 static llvm::Expected<Shape> getKnownCreatedShape(CreationOpInterface op) {
@@ -184,6 +186,11 @@ LogicalResult EmptyOp::reifyResultShapes(OpBuilder &builder,
 // Broadcasting
 //===----------------------------------------------------------------------===//
 
+ArrayRef<int64_t> subfloor::getShapeOf(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type ? type.getShape() : ArrayRef<int64_t>();
+}
+
 /// `shape` with ones in front, up to `rank`.
 static Shape padTo(size_t rank, ArrayRef<int64_t> shape) {
   Shape padded(rank - shape.size(), 1);
@@ -221,36 +228,69 @@ subfloor::getBroadcastShape(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs,
 static ArrayRef<int64_t> getShapeBeforeCasts(Value tensor) {
   while (tensor::canFoldIntoConsumerOp(tensor.getDefiningOp<tensor::CastOp>()))
     tensor = tensor.getDefiningOp<tensor::CastOp>().getSource();
-  return cast<RankedTensorType>(tensor.getType()).getShape();
+  return getShapeOf(tensor);
 }
 
-llvm::Expected<Shape> FloorDivOp::getKnownShape() {
-  auto shape =
-      getBroadcastShape(getShapeBeforeCasts(getLhs()),
-                        getShapeBeforeCasts(getRhs()), getType().getShape());
+/// Under `broadcast(static)`, lists the extents that must be 1 because a cast
+/// hides a 1 in the other operand.
+static Shape getExtentsBesideHiddenOnes(DivisionOpInterface op) {
+  if (op.getBroadcast() != Broadcast::Static)
+    return {};
+  size_t rank = op.getType().getRank();
+  Shape extents;
+  for (auto [operand, other] : {std::pair(op.getLhs(), op.getRhs()),
+                                std::pair(op.getRhs(), op.getLhs())})
+    for (auto [written, known, beside] :
+         llvm::zip_equal(padTo(rank, getShapeOf(operand)),
+                         padTo(rank, getShapeBeforeCasts(operand)),
+                         padTo(rank, getShapeBeforeCasts(other))))
+      if (written != 1 && known == 1 && beside != 1)
+        extents.push_back(beside);
+  return extents;
+}
+
+bool subfloor::canAbsorbCasts(DivisionOpInterface op) {
+  return getExtentsBesideHiddenOnes(op).empty();
+}
+
+llvm::Expected<Shape> subfloor::getKnownShape(DivisionOpInterface op) {
+  Shape mustBeOne = getExtentsBesideHiddenOnes(op);
+  if (llvm::any_of(mustBeOne, ShapedType::isStatic))
+    return makeError(SUBFLOOR_SHAPE_MISMATCH,
+                     toString(getShapeBeforeCasts(op.getLhs())) + " and " +
+                         toString(getShapeBeforeCasts(op.getRhs())) +
+                         " differ; " + kStaticBroadcastDetail);
+  auto getShape = mustBeOne.empty() ? getShapeBeforeCasts : getShapeOf;
+  auto shape = getBroadcastShape(getShape(op.getLhs()), getShape(op.getRhs()),
+                                 op.getType().getShape());
   if (shape)
-    if (llvm::Error error = checkExtents(*shape, getDtype()))
+    if (llvm::Error error = checkExtents(*shape, op.getDtype()))
       return error;
   return shape;
 }
 
-bool FloorDivOp::needsShapeCheck() {
+bool DivisionOpInterface::needsShapeCheck() {
   size_t rank = getType().getRank();
-  for (auto [lhs, rhs, result] : llvm::zip_equal(
-           padTo(rank, getLhs().getType().getShape()),
-           padTo(rank, getRhs().getType().getShape()), getType().getShape()))
+  for (auto [lhs, rhs, result] :
+       llvm::zip_equal(padTo(rank, getShapeOf(getLhs())),
+                       padTo(rank, getShapeOf(getRhs())), getType().getShape()))
     if ((ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs)) &&
         (ShapedType::isStatic(result) || (lhs != 1 && rhs != 1)))
       return true;
   return false;
 }
 
-SmallVector<OpFoldResult>
-subfloor::emitBroadcastExtents(OpBuilder &builder, Location loc, Value lhs,
-                               Value rhs, RankedTensorType resultType) {
+SmallVector<OpFoldResult> subfloor::emitExtents(OpBuilder &builder,
+                                                DivisionOpInterface op,
+                                                Value lhs, Value rhs) {
+  Location loc = op.getLoc();
+  RankedTensorType resultType = op.getType();
   OpFoldResult one = builder.getIndexAttr(1);
-  auto getPaddedSizes = [&](Value tensor) {
-    auto sizes = tensor::getMixedSizes(builder, loc, tensor);
+  // An extent is an attribute just where it is static in the type.
+  auto getPaddedSizes = [&](Value operand) {
+    SmallVector<OpFoldResult> sizes;
+    if (isa<TensorType>(operand.getType()))
+      sizes = tensor::getMixedSizes(builder, loc, operand);
     sizes.insert(sizes.begin(), resultType.getRank() - sizes.size(), one);
     return sizes;
   };
@@ -260,6 +300,14 @@ subfloor::emitBroadcastExtents(OpBuilder &builder, Location loc, Value lhs,
       return left;
     if (left == one)
       return right;
+    if (op.getBroadcast() == Broadcast::Static) {
+      emitCheck(builder, loc,
+                compare(builder, loc, CmpIPredicate::eq, left, right),
+                SUBFLOOR_SHAPE_MISMATCH,
+                "the operands differ in dimension " + Twine(dim) + "; " +
+                    kStaticBroadcastDetail);
+      return isa<Attribute>(right) ? right : left;
+    }
     // Not the larger of the two: 0 against 1 gives 0.
     Value extent = builder.createOrFold<arith::SelectOp>(
         loc, compare(builder, loc, CmpIPredicate::eq, left, one),
@@ -280,12 +328,4 @@ subfloor::emitBroadcastExtents(OpBuilder &builder, Location loc, Value lhs,
     left = matchDeclared(builder, loc, emitExtent(left, right, dim), resultType,
                          dim);
   return extents;
-}
-
-LogicalResult
-FloorDivOp::reifyResultShapes(OpBuilder &builder,
-                              ReifiedRankedShapedTypeDims &shapes) {
-  shapes.push_back(
-      emitBroadcastExtents(builder, getLoc(), getLhs(), getRhs(), getType()));
-  return success();
 }

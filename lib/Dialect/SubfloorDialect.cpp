@@ -2,9 +2,8 @@
 
 #include "subfloor/Dialect/SubfloorDialect.h"
 
-#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "Bytecode.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -29,32 +28,6 @@ struct Inliner : DialectInlinerInterface {
   }
 };
 
-struct Bytecode : BytecodeDialectInterface {
-  explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
-
-  /// Raise this with any change to the ops' operands or attributes, and
-  /// migrate older files in `upgradeFromVersion`.
-  static constexpr uint64_t kVersion = 1;
-
-  void writeVersion(DialectBytecodeWriter &writer) const final {
-    writer.writeVarInt(kVersion);
-  }
-
-  std::unique_ptr<DialectVersion>
-  readVersion(DialectBytecodeReader &reader) const final {
-    uint64_t version;
-    if (failed(reader.readVarInt(version)))
-      return nullptr;
-    if (version > kVersion) {
-      reader.emitError() << "this file has version " << version
-                         << " of the subfloor dialect, which is newer than "
-                         << kVersion << "; upgrade Subfloor to read it";
-      return nullptr;
-    }
-    return std::make_unique<DialectVersion>();
-  }
-};
-
 } // namespace
 
 void SubfloorDialect::initialize() {
@@ -66,7 +39,7 @@ void SubfloorDialect::initialize() {
 #define GET_OP_LIST
 #include "subfloor/Dialect/SubfloorOps.cpp.inc"
       >();
-  addInterfaces<Bytecode, Inliner>();
+  addInterfaces<VersionedBytecode, Inliner>();
 }
 
 Operation *SubfloorDialect::materializeConstant(OpBuilder &builder,

@@ -117,9 +117,8 @@ static bool canShapeFail(CreationOpInterface op) {
 //===----------------------------------------------------------------------===//
 
 static llvm::Expected<Scalar> readValue(FillConstantOp op, Attribute attr) {
-  bool isUnsigned = getInfo(op.getDtype()).kind == DTypeKind::Unsigned;
-  return Scalar::fromAttribute(attr, isUnsigned ? op.getType().getElementType()
-                                                : Type());
+  return Scalar::fromAttribute(
+      attr, isUnsigned(op.getDtype()) ? op.getType().getElementType() : Type());
 }
 
 LogicalResult FillConstantOp::verify() {
@@ -196,47 +195,42 @@ llvm::Error EmptyOp::findCertainFailure() {
 }
 
 //===----------------------------------------------------------------------===//
-// FloorDivOp
+// Division ops
 //===----------------------------------------------------------------------===//
 
-LogicalResult FloorDivOp::inferReturnTypes(MLIRContext *,
-                                           std::optional<Location> loc,
-                                           Adaptor adaptor,
-                                           SmallVectorImpl<Type> &types) {
-  auto lhs = dyn_cast<RankedTensorType>(adaptor.getLhs().getType());
-  auto rhs = dyn_cast<RankedTensorType>(adaptor.getRhs().getType());
-  if (!lhs || !rhs)
-    return emitOptionalError(loc, "the operands must be ranked tensors");
-  auto shape = getBroadcastShape(lhs.getShape(), rhs.getShape());
+static LogicalResult inferDivisionTypes(std::optional<Location> loc, Value lhs,
+                                        Value rhs, unsigned numResults,
+                                        SmallVectorImpl<Type> &types) {
+  if (!isa<RankedTensorType>(lhs.getType()) &&
+      !isa<RankedTensorType>(rhs.getType()))
+    return emitOptionalError(loc, "one operand must be a ranked tensor");
+  auto shape = getBroadcastShape(getShapeOf(lhs), getShapeOf(rhs));
   if (!shape)
     return emitOptionalError(loc, llvm::toString(shape.takeError()));
-  types.push_back(RankedTensorType::get(*shape, lhs.getElementType()));
+  types.append(numResults,
+               RankedTensorType::get(*shape, getElementTypeOrSelf(lhs)));
   return success();
 }
 
-bool FloorDivOp::isCompatibleReturnTypes(TypeRange lhs, TypeRange rhs) {
-  return succeeded(verifyCompatibleShapes(lhs, rhs));
-}
-
-LogicalResult FloorDivOp::verify() {
-  if (failed(verifyResult(*this)))
+static LogicalResult verifyDivision(DivisionOpInterface op) {
+  if (failed(verifyResult(op)))
     return failure();
-  const DTypeInfo &info = getInfo(getDtype());
-  if (!info.isInteger() && info.kind != DTypeKind::Float)
-    return emitOpError() << "cannot divide " << info.name
-                         << "; convert to an integer or float dtype first";
-  for (Type type : getOperandTypes())
-    if (getElementTypeOrSelf(type) != getType().getElementType())
-      return emitOpError() << "has an operand of type " << type
-                           << " but a result of type " << getType()
-                           << "; give all three the same element type";
-  return emitIfError(*this, getBroadcastShape(getLhs().getType().getShape(),
-                                              getRhs().getType().getShape(),
-                                              getType().getShape())
-                                .takeError());
+  const DTypeInfo &info = getInfo(op.getDtype());
+  if (!info.isDivisible())
+    return op.emitOpError() << "cannot divide " << info.name
+                            << "; convert to an integer or float dtype first";
+  for (Type type : op->getOperandTypes())
+    if (getElementTypeOrSelf(type) != op.getType().getElementType())
+      return op.emitOpError()
+             << "has an operand of type " << type << " but a result of type "
+             << op.getType() << "; give all three the same element type";
+  return emitIfError(op, getBroadcastShape(getShapeOf(op.getLhs()),
+                                           getShapeOf(op.getRhs()),
+                                           op.getType().getShape())
+                             .takeError());
 }
 
-bool FloorDivOp::needsZeroCheck() {
+bool DivisionOpInterface::needsZeroCheck() {
   if (!getInfo(getDtype()).isInteger() || getOnZero() == OnZero::Zero ||
       llvm::is_contained(getType().getShape(), 0))
     return false;
@@ -250,15 +244,45 @@ bool FloorDivOp::needsZeroCheck() {
   return !divisor || divisor->containsZero();
 }
 
-bool FloorDivOp::canFail() { return needsShapeCheck() || needsZeroCheck(); }
-
-llvm::Error FloorDivOp::findCertainFailure() {
-  auto shape = getKnownShape();
+static llvm::Error findCertainDivisionFailure(DivisionOpInterface op) {
+  auto shape = getKnownShape(op);
   if (!shape)
     return shape.takeError();
   bool hasElements =
       llvm::all_of(*shape, [](int64_t extent) { return extent > 0; });
-  if (hasElements && ConstantData::get(getRhs()) && needsZeroCheck())
+  if (hasElements && ConstantData::get(op.getRhs()) && op.needsZeroCheck())
     return makeError(SUBFLOOR_DIVISION_BY_ZERO, kZeroDivisorDetail);
   return llvm::Error::success();
 }
+
+// The two ops differ only in their number of results.
+#define SUBFLOOR_DEFINE_DIVISION(OP, NUM_RESULTS)                              \
+  LogicalResult OP::inferReturnTypes(                                          \
+      MLIRContext *, std::optional<Location> loc, Adaptor adaptor,             \
+      SmallVectorImpl<Type> &types) {                                          \
+    return inferDivisionTypes(loc, adaptor.getLhs(), adaptor.getRhs(),         \
+                              NUM_RESULTS, types);                             \
+  }                                                                            \
+  bool OP::isCompatibleReturnTypes(TypeRange lhs, TypeRange rhs) {             \
+    return succeeded(verifyCompatibleShapes(lhs, rhs));                        \
+  }                                                                            \
+  LogicalResult OP::verify() { return verifyDivision(*this); }                 \
+  bool OP::canFail() {                                                         \
+    DivisionOpInterface op = *this;                                            \
+    return op.needsShapeCheck() || op.needsZeroCheck();                        \
+  }                                                                            \
+  llvm::Error OP::findCertainFailure() {                                       \
+    return findCertainDivisionFailure(*this);                                  \
+  }                                                                            \
+  llvm::Expected<SmallVector<int64_t>> OP::getKnownShape() {                   \
+    return subfloor::getKnownShape(*this);                                     \
+  }                                                                            \
+  LogicalResult OP::reifyResultShapes(OpBuilder &builder,                      \
+                                      ReifiedRankedShapedTypeDims &shapes) {   \
+    shapes.append(NUM_RESULTS,                                                 \
+                  emitExtents(builder, *this, getLhs(), getRhs()));            \
+    return success();                                                          \
+  }
+
+SUBFLOOR_DEFINE_DIVISION(FloorDivOp, 1)
+SUBFLOOR_DEFINE_DIVISION(DivModOp, 2)

@@ -103,21 +103,14 @@ public:
   SmallVector<Value> value, sizes, shape;
   DTypeAttr dtype;
   PlaceAttr place;
+  RoundingAttr rounding;
   OnZeroAttr onZero;
+  BroadcastAttr broadcast;
   UnitAttr uninit;
 
 private:
   ParseResult parseBody(StringRef clause);
   ParseResult parseOperands(SmallVectorImpl<Value> &values, int count = -1);
-
-  template <typename AttrT>
-  ParseResult parseEnum(AttrT &attr) {
-    using EnumT = decltype(attr.getValue());
-    auto parsed = FieldParser<EnumT, EnumT>::parse(parser);
-    if (succeeded(parsed))
-      attr = AttrT::get(parser.getContext(), *parsed);
-    return LogicalResult(parsed);
-  }
 
   OpAsmParser &parser;
 };
@@ -144,10 +137,14 @@ ParseResult ClauseParser::parseBody(StringRef clause) {
   if (clause == "shape")
     return parseOperands(shape, 1);
   if (clause == "dtype")
-    return parseEnum(dtype);
+    return parseEnum(parser, dtype);
   if (clause == "place")
-    return parseEnum(place);
-  return parseEnum(onZero);
+    return parseEnum(parser, place);
+  if (clause == "rounding")
+    return parseEnum(parser, rounding);
+  if (clause == "broadcast")
+    return parseEnum(parser, broadcast);
+  return parseEnum(parser, onZero);
 }
 
 ParseResult ClauseParser::parse(ArrayRef<StringRef> allowed) {
@@ -269,13 +266,14 @@ void EmptyOp::print(OpAsmPrinter &printer) {
   printCreation(printer, *this);
 }
 
-ParseResult FloorDivOp::parse(OpAsmParser &parser, OperationState &state) {
-  ClauseParser clauses(parser);
+template <typename OpT>
+static ParseResult parseDivision(OpAsmParser &parser, OperationState &state,
+                                 ClauseParser &clauses,
+                                 ArrayRef<StringRef> allowed) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   SmallVector<Type> operandTypes;
   RankedTensorType type;
-  if (parser.parseOperandList(operands, 2) ||
-      clauses.parse({"dtype", "on_zero"}) ||
+  if (parser.parseOperandList(operands, 2) || clauses.parse(allowed) ||
       parser.parseOptionalAttrDict(state.attributes) ||
       parser.parseColonTypeList(operandTypes) || parser.parseArrow() ||
       parser.parseType(type) || clauses.resolveDType(type) ||
@@ -283,17 +281,43 @@ ParseResult FloorDivOp::parse(OpAsmParser &parser, OperationState &state) {
                              state.operands))
     return failure();
   state.addTypes(type);
-  auto &properties = state.getOrAddProperties<Properties>();
+  auto &properties = state.getOrAddProperties<typename OpT::Properties>();
   properties.dtype = clauses.dtype;
   properties.on_zero = clauses.onZero;
+  properties.broadcast = clauses.broadcast;
   return success();
 }
 
-void FloorDivOp::print(OpAsmPrinter &printer) {
-  printer << ' ' << getOperands();
-  printDType(printer, *this);
-  if (getOnZero() != OnZero::Error)
-    printer << " on_zero(" << stringifyOnZero(getOnZero()) << ')';
-  printDiscardableAttrs(printer, *this);
-  printer << " : " << getOperandTypes() << " -> " << getType();
+static void printDivision(OpAsmPrinter &printer, DivisionOpInterface op) {
+  printer << ' ' << op->getOperands();
+  printDType(printer, op);
+  if (op.getRounding() != Rounding::Floor)
+    printer << " rounding(" << stringifyEnum(op.getRounding()) << ')';
+  if (op.getOnZero() != OnZero::Error)
+    printer << " on_zero(" << stringifyEnum(op.getOnZero()) << ')';
+  if (op.getBroadcast() != Broadcast::Dynamic)
+    printer << " broadcast(" << stringifyEnum(op.getBroadcast()) << ')';
+  printDiscardableAttrs(printer, op);
+  printer << " : " << op->getOperandTypes() << " -> " << op.getType();
 }
+
+ParseResult FloorDivOp::parse(OpAsmParser &parser, OperationState &state) {
+  ClauseParser clauses(parser);
+  return parseDivision<FloorDivOp>(parser, state, clauses,
+                                   {"dtype", "on_zero", "broadcast"});
+}
+
+void FloorDivOp::print(OpAsmPrinter &printer) { printDivision(printer, *this); }
+
+ParseResult DivModOp::parse(OpAsmParser &parser, OperationState &state) {
+  ClauseParser clauses(parser);
+  if (parseDivision<DivModOp>(parser, state, clauses,
+                              {"dtype", "rounding", "on_zero", "broadcast"}))
+    return failure();
+  // The type is written once for both results.
+  state.addTypes(Type(state.types.front()));
+  state.getOrAddProperties<Properties>().rounding = clauses.rounding;
+  return success();
+}
+
+void DivModOp::print(OpAsmPrinter &printer) { printDivision(printer, *this); }

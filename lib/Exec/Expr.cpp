@@ -70,6 +70,10 @@ Expr Expr::getBits() const {
 
 Expr Expr::asFloat(Type type) const { return cast<arith::BitcastOp>(type); }
 
+Expr Expr::toInteger(unsigned width) const {
+  return cast<arith::FPToSIOp>(builder->getIntegerType(width));
+}
+
 Expr Expr::getSignMask() const { return apply<arith::ShRSIOp>(getWidth() - 1); }
 
 Expr Expr::operator[](int64_t lane) const {
@@ -109,9 +113,8 @@ Expr Expr::append(Expr second) const {
                                  listLanes(0, getLanes() + second.getLanes()));
 }
 
-Expr Expr::branch(function_ref<Value()> ifTrue,
-                  function_ref<Value()> ifFalse) const {
-  auto yield = [&](function_ref<Value()> emit) {
+ValueRange Expr::branch(Side ifTrue, Side ifFalse) const {
+  auto yield = [&](Side emit) {
     return [this, emit](OpBuilder &nested, Location) {
       OpBuilder::InsertionGuard guard(*builder);
       builder->restoreInsertionPoint(nested.saveInsertionPoint());
@@ -119,9 +122,9 @@ Expr Expr::branch(function_ref<Value()> ifTrue,
     };
   };
   OpBuilder outer = *builder;
-  return {*builder, scf::IfOp::create(outer, builder->getLoc(), value,
-                                      yield(ifTrue), yield(ifFalse))
-                        .getResult(0)};
+  return scf::IfOp::create(outer, builder->getLoc(), value, yield(ifTrue),
+                           yield(ifFalse))
+      .getResults();
 }
 
 Expr Expr::compare(arith::CmpIPredicate onIntegers,

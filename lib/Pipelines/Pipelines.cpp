@@ -1,4 +1,4 @@
-//===- Pipelines.cpp - The three named pipelines --------------------------===//
+//===- Pipelines.cpp - The pipelines and their stages ---------------------===//
 
 #include "subfloor/Pipelines/Pipelines.h"
 
@@ -12,30 +12,35 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "subfloor/Codegen/Passes.h"
+#include "subfloor/Codegen/TargetMachine.h"
 #include "subfloor/Conversion/Passes.h"
+#include "subfloor/Division/Passes.h"
 #include "subfloor/Transforms/Passes.h"
 #include "subfloor/Transforms/Upstream/Passes.h"
 
 using namespace mlir;
 using namespace subfloor;
 
-/// Checks a whole program, gives it entries, and simplifies its control flow.
-static void addInputStage(OpPassManager &pm, bool useDevice,
-                          const std::string &symbolPrefix) {
-  pm.addPass(createCheckInputPass({useDevice ? "cuda" : "cpu"}));
+//===----------------------------------------------------------------------===//
+// The stages
+//===----------------------------------------------------------------------===//
+
+static void addInputStage(OpPassManager &pm, const StageOptions &options) {
+  pm.addPass(createCheckInputPass({options.useDevice ? "cuda" : "cpu"}));
+  pm.addPass(createUpgradeChecksPass());
   pm.addPass(createLowerComplexArithmeticPass());
   pm.addPass(createCheckBoundsPass());
-  pm.addPass(createCreateEntriesPass({useDevice, symbolPrefix}));
+  pm.addPass(
+      createCreateEntriesPass({options.useDevice, options.symbolPrefix}));
   pm.addPass(createInlinePass());
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createLiftControlFlowToSCFPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createCheckDepthPass());
-  pm.addPass(createVerifyPass());
 }
 
-/// Folds, and lowers to linalg on signless tensors.
-static void addLinalgStage(OpPassManager &pm, bool isExit) {
+/// The exit to other compilers shares these passes.
+static void addLoweringToLinalg(OpPassManager &pm, bool isExit) {
   pm.addPass(createLowerDynamicElementwisePass());
   pm.addPass(createCanonicalizePass());
   pm.addPass(createCheckExtentsPass());
@@ -45,67 +50,146 @@ static void addLinalgStage(OpPassManager &pm, bool isExit) {
   pm.addPass(createRemoveEmptyOperandsPass());
   pm.addPass(createDisambiguateSlicesPass());
   pm.addPass(createMaterializeSplatsPass());
-  pm.addPass(createVerifyPass());
 }
 
-/// Takes linalg on tensors to launches of fused kernels on buffers.
-static void addKernelStage(OpPassManager &pm, bool useDevice) {
+static void addLinalgStage(OpPassManager &pm, const StageOptions &) {
+  addLoweringToLinalg(pm, /*isExit=*/false);
+  pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createConvertArithToExecPass({/*checkDivisors=*/true}));
+}
+
+static void addFusionStage(OpPassManager &pm, const StageOptions &) {
   pm.addPass(createFusePass());
   pm.addPass(createCSEPass());
-  pm.addPass(createLimitAliasingPass());
-  pm.addPass(createBufferizePass());
-  pm.addPass(createPlaceBuffersPass({useDevice}));
-  pm.addPass(createOutlineKernelsPass({useDevice}));
-  pm.addPass(createVerifyPass());
 }
 
-/// Leaves only what LLVM has instructions for, in kernels and host code alike.
-static void addExpansionStage(OpPassManager &pm) {
+static void addLaunchStage(OpPassManager &pm, const StageOptions &options) {
+  pm.addPass(createLimitAliasingPass());
+  pm.addPass(createBufferizePass());
+  pm.addPass(createOutlineKernelsPass({options.useDevice}));
+  pm.addPass(createPlaceBuffersPass({options.useDevice}));
+  pm.addPass(createUseResultBuffersPass());
+}
+
+static void addLoopStage(OpPassManager &pm, const StageOptions &options) {
+  if (options.useDevice)
+    pm.addPass(createGenerateGPUKernelsPass());
+  else
+    pm.addPass(createGenerateCPUKernelsPass({options.triple, options.cpu}));
   pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createLowerChecksPass());
+}
+
+static void addExpansionStage(OpPassManager &pm, const StageOptions &options) {
+  ExpandDivisionPassOptions division;
+  division.cpu = options.cpu.empty() ? "host" : options.cpu.getValue();
+  division.triple = options.triple;
+  division.chip =
+      options.chip.empty() ? kDefaultChip.str() : options.chip.getValue();
+  division.includeArith = false;
+  pm.addPass(createExpandDivisionPass(division));
   pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createPrepareBufferOpsPass());
   pm.addPass(createConvertMathToFuncs());
+  pm.addPass(createExpandBFloat16Pass());
+  pm.addPass(createLowerBroadcastsPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
-  pm.addPass(createExpandScalarOpsPass());
+}
+
+static void addLLVMStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createSCFToControlFlowPass({/*allowPatternRollback=*/false}));
+  if (options.useDevice)
+    pm.addPass(createCompileGPUKernelsPass({options.chip, options.format}));
+  pm.addPass(createLowerHostToLLVMPass({options.triple, options.cpu}));
+}
+
+ArrayRef<Stage> subfloor::getStages() {
+  static constexpr Stage kStages[] = {
+      {"subfloor-stage-input",
+       "Check a program, give it entries, and simplify its control flow",
+       addInputStage},
+      {"subfloor-stage-linalg", "Fold, and lower to linalg on signless tensors",
+       addLinalgStage},
+      {"subfloor-stage-fusion", "Fuse elementwise ops", addFusionStage},
+      {"subfloor-stage-launch",
+       "Turn linalg on tensors into launches of kernels on buffers",
+       addLaunchStage},
+      {"subfloor-stage-loops",
+       "Turn kernels and the remaining linalg ops into loops", addLoopStage},
+      {"subfloor-stage-expansion",
+       "Expand divisions, and all else that LLVM has no instruction for",
+       addExpansionStage},
+      {"subfloor-stage-llvm",
+       "Lower to the LLVM dialect, with the GPU's kernels embedded",
+       addLLVMStage},
+  };
+  return kStages;
+}
+
+void Stage::build(OpPassManager &pm, const StageOptions &options) const {
+  addPasses(pm, options);
   pm.addPass(createVerifyPass());
 }
 
-/// Leaves only the LLVM dialect.
-static void addLLVMStage(OpPassManager &pm, const std::string &triple,
-                         const std::string &cpu) {
-  pm.addPass(createLowerHostToLLVMPass({triple, cpu}));
-  pm.addPass(createVerifyPass());
+//===----------------------------------------------------------------------===//
+// The pipelines
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct ExpandScalarOpsOptions : PassPipelineOptions<ExpandScalarOpsOptions> {
+  Option<bool> locateMessages{
+      *this, "locate-messages",
+      llvm::cl::desc(
+          "Put the location into the message of each of our checks")};
+};
+} // namespace
+
+/// The last steps of the exit, which leave none of our ops in a `linalg` body.
+static void addScalarExpansion(OpPassManager &pm, bool locateMessages,
+                               const ToLinalgOptions &options) {
+  pm.addPass(createLowerChecksPass({/*toAsserts=*/true, locateMessages}));
+  ExpandDivisionPassOptions division;
+  division.cpu = options.cpu;
+  division.chip = options.chip;
+  division.includeArith = false;
+  pm.addPass(createExpandDivisionPass(division));
+  pm.addPass(createExpandBFloat16Pass());
 }
 
-void subfloor::buildToLinalgPipeline(OpPassManager &pm) {
+void subfloor::buildToLinalgPipeline(OpPassManager &pm,
+                                     const ToLinalgOptions &options) {
   pm.addPass(createCheckInputPass({"linalg"}));
-  addLinalgStage(pm, /*isExit=*/true);
+  addLoweringToLinalg(pm, /*isExit=*/true);
   pm.addPass(createExpandBroadcastsPass());
-  pm.addPass(createExpandScalarOpsPass({/*locateMessages=*/true}));
+  addScalarExpansion(pm, /*locateMessages=*/true, options);
   pm.addPass(createVerifyPass());
+}
+
+/// `stageOptions` has all but the options of the host.
+template <typename Options>
+static void addAllStages(OpPassManager &pm, StageOptions &stageOptions,
+                         const Options &options) {
+  stageOptions.triple = options.triple.getValue();
+  stageOptions.cpu = options.cpu.getValue();
+  stageOptions.symbolPrefix = options.symbolPrefix.getValue();
+  for (const Stage &stage : getStages())
+    stage.build(pm, stageOptions);
 }
 
 void subfloor::buildToLLVMPipeline(OpPassManager &pm,
                                    const ToLLVMOptions &options) {
-  addInputStage(pm, /*useDevice=*/false, options.symbolPrefix);
-  addLinalgStage(pm, /*isExit=*/false);
-  addKernelStage(pm, /*useDevice=*/false);
-  pm.addPass(createGenerateCPUKernelsPass({options.triple, options.cpu}));
-  addExpansionStage(pm);
-  addLLVMStage(pm, options.triple, options.cpu);
+  StageOptions stageOptions;
+  addAllStages(pm, stageOptions, options);
 }
 
 void subfloor::buildToNVVMPipeline(OpPassManager &pm,
                                    const ToNVVMOptions &options) {
-  addInputStage(pm, /*useDevice=*/true, options.symbolPrefix);
-  addLinalgStage(pm, /*isExit=*/false);
-  addKernelStage(pm, /*useDevice=*/true);
-  pm.addPass(createGenerateGPUKernelsPass());
-  addExpansionStage(pm);
-  pm.addPass(createCompileGPUKernelsPass({options.chip, options.format}));
-  addLLVMStage(pm, options.triple, options.cpu);
+  StageOptions stageOptions;
+  stageOptions.useDevice = true;
+  stageOptions.chip = options.chip.getValue();
+  stageOptions.format = options.format.getValue();
+  addAllStages(pm, stageOptions, options);
 }
 
 void subfloor::registerPassesAndPipelines() {
@@ -113,7 +197,20 @@ void subfloor::registerPassesAndPipelines() {
   registerSubfloorCodegenPasses();
   registerSubfloorTransformsPasses();
   registerSubfloorUpstreamPasses();
-  PassPipelineRegistration<>(
+  registerSubfloorDivisionPasses();
+  for (const Stage &stage : getStages())
+    PassPipelineRegistration<StageOptions>(
+        stage.flag, stage.summary,
+        [&stage](OpPassManager &pm, const StageOptions &options) {
+          stage.build(pm, options);
+        });
+  PassPipelineRegistration<ExpandScalarOpsOptions>(
+      "subfloor-expand-scalar-ops",
+      "Expand divisions, checks and bfloat16 conversions",
+      [](OpPassManager &pm, const ExpandScalarOpsOptions &options) {
+        addScalarExpansion(pm, options.locateMessages, ToLinalgOptions());
+      });
+  PassPipelineRegistration<ToLinalgOptions>(
       "subfloor-to-linalg",
       "Fold Subfloor ops, and lower them to upstream dialects on tensors",
       buildToLinalgPipeline);

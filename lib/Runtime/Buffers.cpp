@@ -101,8 +101,6 @@ void runtime::copyTensor(const SubfloorContext &context,
   KernelLayout layout{/*numInputs=*/1,
                       /*numOperands=*/2,
                       /*lanes=*/1,
-                      /*isFinal=*/false,
-                      /*hasUniformChecks=*/true,
                       {size, size},
                       {OperandKind::Array, OperandKind::Array}};
   launchOnHost(context, layout, nest, kCopiers[__builtin_ctz(size)]);

@@ -15,8 +15,10 @@ add_subfloor_library(SubfloorRuntime
   EntryPoints.cpp
   Frame.cpp
   HostMemory.cpp
+  Launch.cpp
   LoopNest.cpp
   Memory.cpp
+  Results.cpp
   Signature.cpp
   StackGuard.cpp
 

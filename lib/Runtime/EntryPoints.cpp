@@ -2,13 +2,11 @@
 
 #include "CUDA/Cuda.h"
 #include "Frame.h"
-#include "Launch.h"
 #include "subfloor/Support/BFloat16.h"
 #include "subfloor/Support/FloatEnvironment.h"
 
 #include <algorithm>
 #include <cstdarg>
-#include <cstring>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
@@ -80,53 +78,6 @@ static void readView(va_list &list, LoopNest &nest, int64_t elementBytes) {
   nest.addOperand(data, elementBytes, readWords(list, nest.rank, strides));
 }
 
-static const char *skipString(const char *text) {
-  return text + std::strlen(text) + 1;
-}
-
-[[noreturn]] static void failCheck(const char *errors, int32_t index) {
-  for (; index > 0; --index)
-    errors = skipString(skipString(errors));
-  const char *message = skipString(errors);
-  throw Failure{getStatusOfError(message), message, errors};
-}
-
-/// Reads the rest of a launch, and calls `launch` on its nest, if not empty.
-template <typename Launch>
-static void readAndLaunch(Frame &frame, va_list &list,
-                          const KernelLayout &layout, const char *errors,
-                          int64_t rank, bool isOnDevice, Launch launch) {
-  frame.beginKernel();
-  Words shape;
-  LoopNest nest(rank, readWords(list, rank, shape));
-  alignas(kWideAlignment) int64_t values[kMaxOperands][2];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    if (layout.kinds[i] == OperandKind::Value)
-      nest.addOperand(readWords(list, 2, values[i]), 0, nullptr);
-    else if (layout.kinds[i] == OperandKind::Scalar)
-      nest.addOperand(va_arg(list, void *), 0, nullptr);
-    else
-      readView(list, nest, layout.elementBytes[i]);
-  }
-  if (nest.getNumElements() == 0)
-    return;
-  auto run = [&](LoopNest &loops) {
-    loops.simplify();
-    if (int32_t failure = launch(loops))
-      failCheck(errors, failure - 1);
-  };
-  if (layout.isFinal &&
-      frame.hasOtherBuffer(nest.operands[layout.numInputs].data))
-    frame.redirectToResult(layout, nest, isOnDevice, [&] {
-      if (!*errors)
-        return;
-      LoopNest first = nest;
-      std::fill_n(first.sizes, first.rank, 1);
-      run(first);
-    });
-  run(nest);
-}
-
 SubfloorStatus runtime::subfloorRtInvoke(SubfloorContext *context,
                                          const SubfloorTensor *arguments,
                                          SubfloorTensor *results,
@@ -138,16 +89,28 @@ SubfloorStatus runtime::subfloorRtInvoke(SubfloorContext *context,
   return Frame(*context, *signature, arguments, results).run(location, body);
 }
 
+SubfloorStatus runtime::subfloorRtApply(SubfloorContext *context,
+                                        const SubfloorTensor *arguments,
+                                        SubfloorTensor *results,
+                                        const EncodedSignature *signature,
+                                        const char *location,
+                                        const Kernel *kernel) {
+  DefaultFloatEnvironment environment;
+  context->error[0] = '\0';
+  return Frame(*context, *signature, arguments, results)
+      .apply(location, *kernel);
+}
+
 void runtime::subfloorRtCheck(Frame *frame, const char *location,
-                              int64_t condition, const char *message) {
+                              int64_t condition, int64_t status,
+                              const char *message) {
   if (condition)
     return;
   frame->attempt(location, [&] {
-    SubfloorStatus status = getStatusOfError(message);
     std::string text = message;
     if (status == SUBFLOOR_SHAPE_MISMATCH)
       text += " (argument shapes: " + frame->describeArgumentShapes() + ")";
-    throw Failure{status, text};
+    throw Failure{static_cast<SubfloorStatus>(status), text};
   });
 }
 
@@ -178,8 +141,11 @@ void *runtime::subfloorRtAllocate(Frame *frame, const char *location,
   va_end(list);
   void *data = nullptr;
   frame->attempt(location, [&] {
-    data = frame->allocate(getByteCount(elementBytes, rank, shape),
-                           static_cast<SubfloorPlace>(place), result, isZeroed);
+    int64_t bytes = getByteCount(elementBytes, rank, shape);
+    auto where = static_cast<SubfloorPlace>(place);
+    data = result < 0
+               ? frame->allocate(bytes, where, isZeroed)
+               : frame->allocateForResult(result, bytes, where, isZeroed);
   });
   return data;
 }
@@ -200,56 +166,32 @@ void runtime::subfloorRtSetResult(Frame *frame, const char *location,
   frame->attempt(location, [&] { frame->setResult(index, value); });
 }
 
-void runtime::subfloorRtLaunchOnHost(Frame *frame, const char *location,
-                                     const KernelLayout *layout,
-                                     const char *errors, HostKernel kernel,
-                                     HostKernel uniformKernel, int64_t rank,
-                                     ...) {
+void runtime::subfloorRtLaunch(Frame *frame, const char *location,
+                               const Kernel *kernel, const char *checkLocations,
+                               const int32_t *results, int64_t rank, ...) {
+  const KernelLayout &layout = *kernel->layout;
   va_list list;
   va_start(list, rank);
-  frame->attempt(location, [&] {
-    readAndLaunch(*frame, list, *layout, errors, rank, /*isOnDevice=*/false,
-                  [&](const LoopNest &nest) {
-                    return launchOnHost(frame->getContext(), *layout, nest,
-                                        kernel, uniformKernel);
-                  });
-  });
+  Words shape;
+  LoopNest nest(rank, readWords(list, rank, shape));
+  alignas(kWideAlignment) int64_t values[kMaxOperands][2];
+  for (unsigned i = 0; i < (results ? layout.numInputs : layout.numOperands);
+       ++i) {
+    if (layout.kinds[i] == OperandKind::Value)
+      nest.addOperand(readWords(list, 2, values[i]), 0, nullptr);
+    else if (layout.kinds[i] == OperandKind::Scalar)
+      nest.addOperand(va_arg(list, void *), 0, nullptr);
+    else
+      readView(list, nest, layout.elementBytes[i]);
+  }
   va_end(list);
-}
-
-void runtime::subfloorRtLaunchOnDevice(Frame *frame, const char *location,
-                                       const KernelLayout *layout,
-                                       const char *errors, const char *image,
-                                       uint64_t imageHash, const char *kernel,
-                                       const char *wideKernel,
-                                       const char *uniformKernel, int64_t rank,
-                                       ...) {
-  const SubfloorContext &context = frame->getContext();
-  DeviceKernel compiled{image,          imageHash,
-                        kernel,         wideKernel,
-                        uniformKernel,  std::max<unsigned>(rank, 1),
-                        /*numChecks=*/0};
-  for (const char *text = errors; *text; text = skipString(skipString(text)))
-    ++compiled.numChecks;
-  auto launch = [&](LoopNest &nest) {
-    Origin origins[kMaxOperands] = {};
-    for (unsigned i = 0; i < layout->numOperands; ++i) {
-      if (layout->kinds[i] == OperandKind::Value)
-        continue;
-      origins[i].place = frame->getPlace(nest.operands[i].data);
-      origins[i].isHostArgument =
-          origins[i].place != SUBFLOOR_GPU &&
-          frame->overlapsArgument(nest.getSpan(i, layout->elementBytes[i]));
-    }
-    return launchOnDevice(context, *layout, nest, origins, compiled);
-  };
-  va_list list;
-  va_start(list, rank);
   frame->attempt(location, [&] {
-    readAndLaunch(*frame, list, *layout, errors, rank, /*isOnDevice=*/true,
-                  launch);
+    frame->beginKernel();
+    if (results)
+      frame->launchIntoResults(*kernel, nest, checkLocations, results);
+    else if (nest.getNumElements() != 0)
+      frame->launch(*kernel, nest, checkLocations);
   });
-  va_end(list);
 }
 
 void *runtime::subfloorRtMapToHost(Frame *frame, const char *location,

@@ -3,10 +3,12 @@
 #include "Frame.h"
 
 #include "CUDA/Cuda.h"
+#include "subfloor/Runtime/Broadcast.h"
 #include "subfloor/Support/FloatEnvironment.h"
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 using namespace subfloor;
 using namespace subfloor::runtime;
@@ -18,6 +20,33 @@ SubfloorStatus Frame::run(const char *location, void (*body)(Frame *)) {
     attempt(location, [&] { commit(); });
   }
   return status;
+}
+
+SubfloorStatus Frame::apply(const char *location, const Kernel &kernel) {
+  return capture(context, location, [&] {
+    checkSignature();
+    const KernelLayout &layout = *kernel.layout;
+    SubfloorTensor loops;
+    if (!broadcastShapes(arguments, layout.numInputs, loops))
+      fail(SUBFLOOR_SHAPE_MISMATCH,
+           describeMismatch(arguments, layout.numInputs));
+    LoopNest nest(loops.rank, loops.shape);
+    for (unsigned i = 0; i < layout.numInputs; ++i) {
+      const SubfloorTensor &argument = getArgument(i);
+      if (layout.isSingleElement(i) &&
+          std::any_of(argument.shape, argument.shape + argument.rank,
+                      [](int64_t extent) { return extent != 1; }))
+        fail(SUBFLOOR_SHAPE_MISMATCH,
+             "argument " + std::to_string(i) + " must have one element");
+      for (int dim = 0; dim < loops.rank; ++dim)
+        loops.strides[dim] = getBroadcastStride(argument, dim, loops.rank);
+      nest.addOperand(argument.data, layout.elementBytes[i], loops.strides);
+    }
+    int32_t indices[kMaxOperands];
+    std::iota(indices, indices + signature.numResults, 0);
+    launchIntoResults(kernel, nest, /*checkLocations=*/nullptr, indices);
+    commit();
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -63,7 +92,8 @@ void Frame::checkTensor(const char *role, int64_t index,
     fail(SUBFLOOR_DTYPE_MISMATCH, getName() + " is " +
                                       getInfo(actual.dtype).name + ", but " +
                                       dtype.name + " is expected");
-  if (!std::equal(actual.shape, actual.shape + actual.rank, expected.getShape(),
+  if (!signature.takesAnyShape &&
+      !std::equal(actual.shape, actual.shape + actual.rank, expected.getShape(),
                   expected.getShape() + expected.rank,
                   [](int64_t extent, int64_t wanted) {
                     return extent == wanted || wanted == kDynamicExtent;
@@ -132,18 +162,7 @@ SubfloorPlace Frame::getPlace(const void *data) const {
   return Cuda(context).getPlace(data);
 }
 
-void *Frame::allocate(int64_t bytes, SubfloorPlace place, int64_t result,
-                      bool isZeroed) {
-  if (result >= 0 && results[result].data) {
-    const SubfloorTensor &buffer = results[result];
-    if ((buffer.place == SUBFLOOR_GPU) == (place == SUBFLOOR_GPU) &&
-        checkDescriptor(buffer) == bytes && bytes > 0 && isRowMajor(buffer) &&
-        isAligned(buffer) && !overlapsArgument(buffer)) {
-      if (isZeroed)
-        fillWithZeros(context, buffer.data, bytes, place);
-      return buffer.data;
-    }
-  }
+void *Frame::allocate(int64_t bytes, SubfloorPlace place, bool isZeroed) {
   blocks.push_back({Allocation(context, bytes, place, isZeroed, hostBytes)});
   hostBytes += place == SUBFLOOR_GPU ? 0 : bytes;
   return blocks.back().memory.getData();
@@ -172,124 +191,4 @@ void Frame::replaceWithCopy(SubfloorTensor &tensor, SubfloorPlace place) {
   tensor.place = place;
   setRowMajorStrides(tensor);
   copyTensor(context, original, tensor);
-}
-
-//===----------------------------------------------------------------------===//
-// Results
-//===----------------------------------------------------------------------===//
-
-SubfloorTensor Frame::describeResult(int64_t index) {
-  for (; nextResult < index; ++nextResult)
-    resultSignature = resultSignature->getNext();
-  SubfloorTensor tensor;
-  tensor.dtype = static_cast<SubfloorDType>(resultSignature->dtype);
-  tensor.place = static_cast<SubfloorPlace>(resultSignature->place);
-  tensor.rank = static_cast<int32_t>(resultSignature->rank);
-  return tensor;
-}
-
-/// Whether each element of the last operand is written after all that reads it.
-static bool canRunInPlace(const KernelLayout &layout, LoopNest nest) {
-  nest.simplify();
-  unsigned last = layout.numInputs;
-  const LoopNest::Operand &output = nest.operands[last];
-  int64_t reach = layout.elementBytes[last];
-  for (unsigned dim = 0; dim < nest.rank && nest.sizes[dim] > 1; ++dim) {
-    if (std::abs(output.strides[dim]) < reach)
-      return false;
-    reach += std::abs(output.strides[dim]) * (nest.sizes[dim] - 1);
-  }
-  Span span = nest.getSpan(last, layout.elementBytes[last]);
-  for (unsigned i = 0; i < last; ++i) {
-    const LoopNest::Operand &input = nest.operands[i];
-    bool isSame =
-        input.data == output.data &&
-        layout.elementBytes[i] == layout.elementBytes[last] &&
-        std::equal(input.strides, input.strides + nest.rank, output.strides);
-    if (!isSame && span.overlaps(nest.getSpan(i, layout.elementBytes[i])))
-      return false;
-  }
-  return true;
-}
-
-/// Then an element cannot be computed twice.
-static bool readsOutput(const KernelLayout &layout, const LoopNest &nest) {
-  auto getSpan = [&](unsigned i) {
-    return nest.getSpan(i, layout.elementBytes[i]);
-  };
-  for (unsigned i = 0; i < layout.numInputs; ++i)
-    if (getSpan(i).overlaps(getSpan(layout.numInputs)))
-      return true;
-  return false;
-}
-
-void Frame::redirectToResult(const KernelLayout &layout, LoopNest &nest,
-                             bool isOnDevice,
-                             const std::function<void()> &rehearse) {
-  const SubfloorTensor &buffer = results[0];
-  if ((buffer.place == SUBFLOOR_GPU) != isOnDevice || !isAligned(buffer) ||
-      !std::equal(buffer.shape, buffer.shape + buffer.rank,
-                  std::make_reverse_iterator(nest.sizes + nest.rank)))
-    return;
-  LoopNest direct = nest;
-  --direct.numOperands;
-  direct.addOperand(buffer.data, layout.elementBytes[layout.numInputs],
-                    buffer.strides);
-  if (!canRunInPlace(layout, direct))
-    return;
-  if (overlapsArgument(buffer)) {
-    if (!layout.hasUniformChecks || readsOutput(layout, nest))
-      return;
-    rehearse();
-  }
-  nest = direct;
-  isRedirected = true;
-}
-
-void Frame::setResult(int64_t index, SubfloorTensor &value) {
-  if (isRedirected)
-    return;
-  const SubfloorTensor &buffer = results[index];
-  SubfloorPlace wanted = std::exchange(value.place, getPlace(value.data));
-  if (buffer.data) {
-    if (!std::equal(value.shape, value.shape + value.rank, buffer.shape))
-      fail(SUBFLOOR_SHAPE_MISMATCH,
-           "result " + std::to_string(index) + " has shape " +
-               formatShape(value.shape, value.rank) + ", but its buffer has " +
-               formatShape(buffer.shape, buffer.rank));
-    if (buffer.data == value.data && isRowMajor(buffer) && isRowMajor(value))
-      if (signature.numResults == 1 || !overlapsArgument(buffer))
-        return;
-    // A buffer that overlaps an argument is written last, if at all (R4).
-    if (!overlapsArgument(buffer))
-      return copyTensor(context, value, buffer);
-    wanted = value.place;
-  } else {
-    checkMayOutliveCall(context, wanted);
-  }
-
-  Block *block = findBlock(value.data);
-  if (block && !block->isResult && block->memory.getPlace() == wanted &&
-      block->memory.getBytes() == checkDescriptor(value) && isRowMajor(value)) {
-    value.place = wanted;
-    setRowMajorStrides(value);
-  } else {
-    replaceWithCopy(value, wanted);
-    block = &blocks.back();
-  }
-  block->isResult = true;
-  pendingResults.push_back({index, value});
-}
-
-void Frame::commit() {
-  for (PendingResult &pending : pendingResults)
-    if (results[pending.index].data)
-      copyTensor(context, pending.value, results[pending.index]);
-  // Nothing can fail from here on.
-  for (PendingResult &pending : pendingResults) {
-    if (!results[pending.index].data) {
-      results[pending.index] = pending.value;
-      findBlock(pending.value.data)->memory.take();
-    }
-  }
 }

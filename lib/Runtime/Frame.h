@@ -24,6 +24,9 @@ public:
   /// Runs `body`, or as much of it as comes before a failed `attempt`.
   SubfloorStatus run(const char *location, void (*body)(Frame *));
 
+  /// Broadcasts the arguments, and applies `kernel` to them.
+  SubfloorStatus apply(const char *location, const Kernel &kernel);
+
   /// Does `work` for generated code, and does not return to it on failure.
   template <typename Work>
   void attempt(const char *location, Work work) {
@@ -47,21 +50,18 @@ public:
   /// As in "[2, 3], [4]".
   std::string describeArgumentShapes() const;
 
-  /// `result` is the index of the result that the memory becomes, or negative.
-  void *allocate(int64_t bytes, SubfloorPlace place, int64_t result = -1,
-                 bool isZeroed = false);
+  void *allocate(int64_t bytes, SubfloorPlace place, bool isZeroed = false);
+  /// Memory that will become result `index`. It may be the caller's buffer.
+  void *allocateForResult(int64_t index, int64_t bytes, SubfloorPlace place,
+                          bool isZeroed);
   void release(void *data);
 
-  /// Whether the caller has a buffer for the first result, and it is not
-  /// `data`.
-  bool hasOtherBuffer(const void *data) const {
-    return results[0].data && results[0].data != data;
-  }
-  /// Makes that buffer the output of a final launch, if this gives the same
-  /// outcome as a copy. A buffer that must stay untouched by a failure (R4) is
-  /// taken only after `rehearse` has run the checks.
-  void redirectToResult(const KernelLayout &layout, LoopNest &nest,
-                        bool isOnDevice, const std::function<void()> &rehearse);
+  /// Runs `kernel` on the operands in `nest`, which it may reorder.
+  void launch(const Kernel &kernel, LoopNest &nest, const char *checkLocations);
+  /// The same with only the inputs in `nest`. Output `i` becomes the result
+  /// `indices[i]`, and nothing else may remain for the call to do.
+  void launchIntoResults(const Kernel &kernel, LoopNest &nest,
+                         const char *checkLocations, const int32_t *indices);
 
   /// A descriptor of result `index` with its dtype, place and rank.
   SubfloorTensor describeResult(int64_t index);
@@ -69,7 +69,6 @@ public:
   void setResult(int64_t index, SubfloorTensor &value);
 
   SubfloorPlace getPlace(const void *data) const;
-  bool overlapsArgument(Span span) const;
 
   std::vector<Mirror> hostMappings;
 
@@ -87,9 +86,12 @@ private:
   void checkTensor(const char *role, int64_t index,
                    const SubfloorTensor &actual,
                    const EncodedTensor &expected) const;
+  bool overlapsArgument(Span span) const;
   bool overlapsArgument(const SubfloorTensor &tensor) const {
     return overlapsArgument(getSpan(tensor));
   }
+  void runChecks(const Kernel &kernel, const LoopNest &nest,
+                 const char *checkLocations);
   Block *findBlock(const void *data);
   /// Points `tensor` at a row-major copy of itself in `place`.
   void replaceWithCopy(SubfloorTensor &tensor, SubfloorPlace place);
@@ -107,7 +109,6 @@ private:
   int64_t hostBytes = 0;
   std::forward_list<SubfloorTensor> alignedArguments;
   std::vector<PendingResult> pendingResults;
-  bool isRedirected = false;
 
   StackGuard stack;
   uint64_t numFunctionCalls = 0;

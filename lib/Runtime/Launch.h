@@ -16,16 +16,6 @@ int32_t launchOnHost(const SubfloorContext &context, const KernelLayout &layout,
                      const LoopNest &nest, HostKernel kernel,
                      HostKernel uniformKernel = nullptr);
 
-struct DeviceKernel {
-  const char *image;
-  uint64_t imageHash;
-  /// There may be no uniform kernel.
-  const char *name, *wideName, *uniformName;
-  /// The number of loops that the kernel has parameters for.
-  unsigned rank;
-  size_t numChecks;
-};
-
 struct Origin {
   SubfloorPlace place;
   /// Whether it is host memory that the caller passed, and may change later.
@@ -34,9 +24,8 @@ struct Origin {
 
 /// `origins` says where each operand is. Those on the host go over for the
 /// length of the launch.
-int32_t launchOnDevice(const SubfloorContext &context,
-                       const KernelLayout &layout, LoopNest nest,
-                       const Origin *origins, const DeviceKernel &kernel);
+int32_t launchOnDevice(const SubfloorContext &context, const Kernel &kernel,
+                       LoopNest nest, const Origin *origins);
 
 } // namespace subfloor::runtime
 

@@ -45,6 +45,14 @@ struct LoopNest {
   /// Skips the first `count` iterations of a loop.
   void dropFront(unsigned dim, int64_t count);
 
+  /// A nest of just these operands, without the loops that none steps along.
+  LoopNest select(const int32_t *indices, unsigned count) const;
+
+  /// Whether a kernel may write to the operand that was added last: its
+  /// elements are distinct, and it overlaps no other operand, except for inputs
+  /// that have the very same elements.
+  bool canWriteLast(const KernelLayout &layout) const;
+
   int64_t getNumElements() const;
   Span getSpan(unsigned operand, int64_t elementBytes) const;
 };

@@ -16,10 +16,7 @@ static constexpr size_t kDataAlignment = 64;
 
 /// NumPy's name for a dtype, less the byte order: "i4".
 static std::string getTypeCode(SubfloorDType dtype) {
-  constexpr StringLiteral letterOfKind = "biufc";
-  const DTypeInfo &info = getInfo(dtype);
-  char letter = letterOfKind[static_cast<size_t>(info.kind)];
-  return (dtype == SUBFLOOR_BFLOAT16 ? 'V' : letter) + utostr(info.bytes);
+  return getInfo(dtype).npyLetter + utostr(getInfo(dtype).bytes);
 }
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include "subfloor/Tools/TensorText.h"
 
-#include "llvm/ADT/APFloat.h"
+#include "subfloor/Support/FloatFormats.h"
 #include "llvm/ADT/APSInt.h"
 
 #include <charconv>
@@ -21,13 +21,8 @@ static APInt loadBits(const uint8_t *data, unsigned bytes) {
 }
 
 static APFloat loadFloat(const uint8_t *data, SubfloorDType dtype) {
-  const DTypeInfo &info = getInfo(dtype);
-  unsigned bytes = info.getPartBytes();
-  return {dtype == SUBFLOOR_BFLOAT16 ? APFloat::BFloat()
-          : bytes == 2               ? APFloat::IEEEhalf()
-          : bytes == 4               ? APFloat::IEEEsingle()
-                                     : APFloat::IEEEdouble(),
-          loadBits(data, bytes)};
+  return {getFloatSemantics(dtype),
+          loadBits(data, getInfo(dtype).getPartBytes())};
 }
 
 template <typename... Format>

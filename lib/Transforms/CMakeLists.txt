@@ -11,12 +11,17 @@ add_subfloor_library(SubfloorTransforms
   KernelEligibility.cpp
   LayoutBarriers.cpp
   LimitAliasing.cpp
+  LowerBroadcasts.cpp
+  LowerChecks.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
+  Placement.cpp
+  UpgradeChecks.cpp
+  UseResultBuffers.cpp
   Verify.cpp
 
   DEPENDS SubfloorTransformsIncGen
-  LINK SubfloorDialect SubfloorExec SubfloorRuntime SubfloorUpstream
+  LINK SubfloorDialect SubfloorExec SubfloorUpstream
   MLIR
   MLIRBufferizationToMemRef
   MLIRBufferizationTransforms

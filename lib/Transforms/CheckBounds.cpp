@@ -6,9 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "subfloor/Dialect/Checks.h"
+#include "subfloor/Dialect/SubfloorDialect.h"
 #include "subfloor/Exec/Expr.h"
 #include "subfloor/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"

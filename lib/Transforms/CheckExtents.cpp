@@ -1,6 +1,5 @@
 //===- CheckExtents.cpp - The operands of a linalg op must agree (R6) -----===//
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Iterators.h"
 #include "subfloor/Dialect/Checks.h"

@@ -19,9 +19,10 @@ using namespace subfloor;
 
 /// The dialects that the CPU and GPU pipelines lower.
 constexpr StringLiteral kRunnableDialects[] = {
-    "affine", "arith",  "bufferization", "builtin", "cf",  "complex",  "func",
-    "index",  "linalg", "math",          "memref",  "scf", "subfloor", "tensor",
-    "ub",     "vector"};
+    "affine",  "arith", "bufferization", "builtin",       "cf",
+    "complex", "func",  "index",         "linalg",        "math",
+    "memref",  "scf",   "subfloor",      "subfloor_exec", "tensor",
+    "ub",      "vector"};
 
 static bool exceedsMaxRank(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);

@@ -56,10 +56,10 @@ static bool shouldFuse(OpOperand *use) {
 static Value createInit(OpBuilder &builder, exec::BroadcastOp broadcast) {
   SmallVector<Value> dynamicSizes;
   for (auto [dim, size] : llvm::enumerate(broadcast.getSizes()))
-    if (broadcast.getType().isDynamicDim(dim))
+    if (broadcast.getShapedType().isDynamicDim(dim))
       dynamicSizes.push_back(size);
   return tensor::EmptyOp::create(builder, broadcast.getLoc(),
-                                 broadcast.getType(), dynamicSizes);
+                                 broadcast.getShapedType(), dynamicSizes);
 }
 
 static LogicalResult broadcastFill(exec::BroadcastOp op,
@@ -96,7 +96,7 @@ static LogicalResult hoistBroadcast(exec::BroadcastOp op,
     SmallVector<Value> sizes;
     for (auto [dim, index] : llvm::enumerate(map.getResults())) {
       if (auto loop = dyn_cast<AffineDimExpr>(index)) {
-        shape[dim] = op.getType().getDimSize(loop.getPosition());
+        shape[dim] = op.getShapedType().getDimSize(loop.getPosition());
         sizes.push_back(op.getSizes()[loop.getPosition()]);
       } else {
         sizes.push_back(rewriter.createOrFold<tensor::DimOp>(

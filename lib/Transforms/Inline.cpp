@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/Inliner.h"
+#include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Transforms/Passes.h"
 #include "llvm/ADT/SCCIterator.h"
 
@@ -129,6 +130,9 @@ void CallInliner::inlineInto(func::FuncOp function) {
 void CallInliner::run() {
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic())
+      reached.insert(function);
+  for (auto entry : module.getOps<exec::EntryOp>())
+    if (auto function = symbols.lookup<func::FuncOp>(entry.getBody()))
       reached.insert(function);
   // Inlining adds to the list as it goes.
   size_t numDone = 0;

@@ -30,17 +30,9 @@ SetVector<Value> subfloor::getCaptures(linalg::LinalgOp op) {
   return captures;
 }
 
-/// Whether a pointer and one stride for each loop can stand for `map`.
-static bool isStrided(AffineMap map) {
-  return llvm::all_of(map.getResults(), [](AffineExpr index) {
-    return isa<AffineDimExpr>(index) || index == 0;
-  });
-}
-
 static bool canVectorize(Operation &op) {
   auto fitsVector = [](Type type) { return type.isIntOrIndexOrFloat(); };
-  return (op.hasTrait<OpTrait::Vectorizable>() ||
-          isa<exec::FloorDivOp, exec::RequireOp>(op)) &&
+  return op.hasTrait<OpTrait::Vectorizable>() &&
          llvm::all_of(op.getOperandTypes(), fitsVector) &&
          llvm::all_of(op.getResultTypes(), fitsVector);
 }
@@ -54,7 +46,7 @@ bool subfloor::canBeKernel(linalg::LinalgOp op) {
     AffineMap map = maps[operand.getOperandNumber()];
     if (!getElementBytes(getElementTypeOrSelf(operand.get())) ||
         isa<VectorType>(operand.get().getType()) ||
-        !(op.isDpsInit(&operand) ? map.isPermutation() : isStrided(map)))
+        !(op.isDpsInit(&operand) ? map.isPermutation() : exec::isStrided(map)))
       return false;
   }
   SetVector<Value> captures = getCaptures(op);
@@ -76,7 +68,8 @@ bool subfloor::canBeKernel(linalg::LinalgOp op) {
     // An integer power is a loop, in a function of its own.
     if (nested.getNumRegions() || isa<math::IPowIOp>(nested) ||
         !isMemoryEffectFree(&nested) ||
-        !llvm::all_of(nested.getOperandTypes(), isScalar))
+        !llvm::all_of(nested.getOperandTypes(), isScalar) ||
+        !llvm::all_of(nested.getResultTypes(), isScalar))
       return false;
     if (llvm::none_of(nested.getOperands(),
                       [&](Value value) { return varying.contains(value); }))

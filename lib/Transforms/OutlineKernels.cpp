@@ -1,14 +1,12 @@
 //===- OutlineKernels.cpp - From linalg ops to launches -------------------===//
 
 #include "KernelEligibility.h"
+#include "Placement.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "subfloor/Exec/ExecOps.h"
-#include "subfloor/Runtime/ABI.h"
 #include "subfloor/Transforms/Passes.h"
 
 namespace subfloor {
@@ -18,18 +16,102 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::OperandKind;
+using exec::InputKind;
 
 /// Up to this many elements, scalar code on the host beats a launch.
 constexpr int64_t kMaxInlineElements = 4;
 
-/// Whether some layout of the loops could make `operand` constant along a row.
+//===----------------------------------------------------------------------===//
+// Choosing the ops
+//===----------------------------------------------------------------------===//
+
+/// Makes every copy an elementwise op, so that it gets a kernel like any other.
+static void generalizeCopies(func::FuncOp function) {
+  function.walk([](memref::CopyOp op) {
+    OpBuilder builder(op);
+    if (!isa<MemRefType>(op.getSource().getType()) ||
+        !isa<MemRefType>(op.getTarget().getType()))
+      return;
+    linalg::makeMemRefCopyOp(builder, op.getLoc(), op.getSource(),
+                             op.getTarget());
+    op.erase();
+  });
+}
+
+/// Leaves a fill of new memory with zeros to the allocator, which may get them
+/// from the system for free (E1).
+static bool takeZeroFill(memref::AllocOp alloc) {
+  auto fill = dyn_cast_if_present<linalg::FillOp>(alloc->getNextNode());
+  if (!fill || fill.output() != alloc.getResult() ||
+      !(matchPattern(fill.value(), m_Zero()) ||
+        matchPattern(fill.value(), m_PosZeroFloat())))
+    return false;
+  fill.erase();
+  return true;
+}
+
+/// Hands every allocation to the runtime.
+static void convertAllocations(func::FuncOp function) {
+  SmallVector<memref::AllocOp> allocations;
+  function.walk([&](memref::AllocOp op) {
+    if (op.getType().getLayout().isIdentity())
+      allocations.push_back(op);
+  });
+  IRRewriter rewriter(function.getContext());
+  for (memref::AllocOp op : allocations) {
+    bool isZeroed = takeZeroFill(op);
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<exec::AllocOp>(
+        op, op.getType(), op.getDynamicSizes(), Place::CPU, isZeroed,
+        /*for_result=*/nullptr);
+  }
+}
+
+/// The ops that compute, from small integer tensors, what the host goes on to
+/// read: shapes (P3), and results that are placed there.
+static DenseSet<Operation *> findOpsForHost(func::FuncOp function,
+                                            exec::EntryOp entry) {
+  SetVector<Value> worklist;
+  function.walk([&](memref::LoadOp load) {
+    if (isShapeLike(load.getMemref()))
+      worklist.insert(load.getMemref());
+  });
+  function.walk([&](memref::ReshapeOp op) { worklist.insert(op.getShape()); });
+  for (auto [alloc, index] : findResultAllocations(function, entry))
+    if (getResultPlace(entry, index) != Place::GPU)
+      worklist.insert(alloc);
+
+  BufferViewFlowAnalysis flow(function);
+  DenseSet<Operation *> ops;
+  while (!worklist.empty()) {
+    for (Operation *writer : getWriters(worklist.pop_back_val(), flow)) {
+      auto op = dyn_cast<linalg::LinalgOp>(writer);
+      if (op && llvm::all_of(op.getDpsInputs(), isShapeLike) &&
+          ops.insert(op).second)
+        worklist.insert_range(op.getDpsInputs());
+    }
+  }
+  return ops;
+}
+
+static bool isTiny(linalg::LinalgOp op) {
+  auto type = cast<MemRefType>(op.getDpsInits().front().getType());
+  return type.hasStaticShape() &&
+         static_cast<uint64_t>(type.getNumElements()) <= kMaxInlineElements;
+}
+
+//===----------------------------------------------------------------------===//
+// Outlining
+//===----------------------------------------------------------------------===//
+
+/// Whether `operand` may turn out to be constant along a row.
 static bool mayBeBroadcast(linalg::LinalgOp op, OpOperand *operand) {
-  Value buffer = operand->get();
-  while (auto cast = buffer.getDefiningOp<memref::CastOp>())
-    buffer = cast.getSource();
-  return buffer.getDefiningOp<memref::ReinterpretCastOp>() ||
-         !op.getMatchingIndexingMap(operand).isFunctionOfDim(op.getNumLoops() -
+  for (Value buffer = operand->get();
+       auto view = buffer.getDefiningOp<ViewLikeOpInterface>();
+       buffer = view.getViewSource())
+    if (isa<exec::BroadcastOp>(view))
+      return true;
+  return !op.getMatchingIndexingMap(operand).isFunctionOfDim(op.getNumLoops() -
                                                              1);
 }
 
@@ -38,101 +120,66 @@ static bool isDivisor(Value value) {
   return llvm::any_of(value.getUsers(), [&](Operation *user) {
     if (auto require = dyn_cast<exec::RequireOp>(user))
       return isDivisor(require);
-    auto division = dyn_cast<exec::FloorDivOp>(user);
+    auto division = dyn_cast<exec::DivModOp>(user);
     return division && division.getRhs() == value;
   });
 }
 
-static OperandKind getKind(linalg::LinalgOp op, OpOperand *operand) {
+static InputKind getKind(linalg::LinalgOp op, OpOperand *operand) {
   if (!isa<MemRefType>(operand->get().getType()))
-    return OperandKind::Value;
+    return InputKind::Value;
   if (readsOneElement(op.getMatchingIndexingMap(operand)))
-    return OperandKind::Scalar;
+    return InputKind::Scalar;
   if (!mayBeBroadcast(op, operand))
-    return OperandKind::Array;
-  return isDivisor(op.getMatchingBlockArgument(operand))
-             ? OperandKind::Divisor
-             : OperandKind::Broadcast;
+    return InputKind::Array;
+  return isDivisor(op.getMatchingBlockArgument(operand)) ? InputKind::Divisor
+                                                         : InputKind::Broadcast;
 }
 
-/// The body of `op` as a function of `parameters`, its constants copied in.
-static func::FuncOp createElementFunction(linalg::LinalgOp op,
-                                          ValueRange parameters) {
+/// Asks an allocation's operands, so that the memory itself gets no new use.
+static SmallVector<OpFoldResult> getSizes(ImplicitLocOpBuilder &builder,
+                                          Value buffer) {
+  if (auto alloc = buffer.getDefiningOp<exec::AllocOp>())
+    return getMixedValues(alloc.getType().getShape(), alloc.getDynamicSizes(),
+                          builder);
+  return memref::getMixedSizes(builder, builder.getLoc(), buffer);
+}
+
+/// The body of `op` as a kernel of `parameters`, its constants copied in.
+static exec::KernelOp createKernel(linalg::LinalgOp op, ValueRange parameters,
+                                   ArrayRef<InputKind> kinds, bool onDevice) {
   ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
   OperandRange yielded = op.getBlock()->getTerminator()->getOperands();
-  auto function = func::FuncOp::create(
+  auto kernel = exec::KernelOp::create(
       builder, "kernel",
-      builder.getFunctionType(parameters, yielded.getTypes()));
-  function.setPrivate();
-  builder.setInsertionPointToStart(function.addEntryBlock());
+      builder.getFunctionType(parameters, yielded.getTypes()),
+      builder.getAttr<exec::InputsAttr>(kinds), onDevice, /*checker=*/nullptr,
+      /*checked_inputs=*/nullptr, /*code=*/nullptr);
+  Block *body = builder.createBlock(&kernel.getRegion());
   IRMapping mapping;
-  mapping.map(parameters, function.getArguments());
+  for (Value parameter : parameters)
+    mapping.map(parameter, body->addArgument(parameter.getType(), op.getLoc()));
   visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) {
     if (!mapping.contains(use->get()))
       builder.clone(*use->get().getDefiningOp(), mapping);
   });
   for (Operation &nested : op.getBlock()->without_terminator())
     builder.clone(nested, mapping);
-  func::ReturnOp::create(builder,
-                         llvm::map_to_vector(yielded, [&](Value value) {
-                           return mapping.lookup(value);
-                         }));
-  return function;
-}
-
-/// Leaves a fill of new memory with zeros to the allocator, which may get them
-/// from the system for free (E1).
-static bool foldIntoAllocation(linalg::LinalgOp op) {
-  auto fill = dyn_cast<linalg::FillOp>(op.getOperation());
-  if (!fill || !(matchPattern(fill.value(), m_Zero()) ||
-                 matchPattern(fill.value(), m_PosZeroFloat())))
-    return false;
-  auto alloc = fill.output().getDefiningOp<memref::AllocOp>();
-  if (!alloc || alloc->getNextNode() != fill)
-    return false;
-  alloc->setAttr(exec::kZeroedAttr, UnitAttr::get(op.getContext()));
-  return true;
-}
-
-/// Whether `op` computes the one result of its entry, as the last thing there.
-static bool isFinal(linalg::LinalgOp op) {
-  OpOperand *init = op.getDpsInitOperand(0);
-  Value buffer = init->get();
-  if (op.getNumDpsInits() != 1 || !buffer.getDefiningOp<memref::AllocOp>() ||
-      !op.getMatchingIndexingMap(init).isIdentity())
-    return false;
-  unsigned numResults = 0;
-  for (Operation *next = op->getNextNode(); next; next = next->getNextNode()) {
-    auto cast = dyn_cast<memref::CastOp>(next);
-    auto result = dyn_cast<exec::ResultOp>(next);
-    if (cast && cast.getSource() == buffer)
-      buffer = cast;
-    else if (result && result.getIndex() == 0 && result.getValue() == buffer)
-      ++numResults;
-    else if (!isa<memref::DeallocOp, func::ReturnOp>(next))
-      return false;
-  }
-  return numResults == 1;
-}
-
-/// Whether the checks of `op` are all on inputs of one element.
-static bool hasUniformChecks(linalg::LinalgOp op) {
-  return llvm::all_of(
-      op.getBlock()->getOps<exec::RequireOp>(), [&](exec::RequireOp check) {
-        auto argument = dyn_cast<BlockArgument>(check.getValue());
-        return argument && argument.getOwner() == op.getBlock() &&
-               readsOneElement(op.getMatchingIndexingMap(
-                   op.getMatchingOpOperand(argument)));
-      });
+  exec::YieldOp::create(
+      builder,
+      llvm::map_to_vector(yielded,
+                          [&](Value value) { return mapping.lookup(value); }),
+      /*kept=*/ValueRange());
+  return kernel;
 }
 
 namespace {
 
-/// Compares functions by their bodies alone.
-struct ByBody : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *function) {
+/// Compares kernels by all but their names and locations.
+struct ByContents : DenseMapInfo<Operation *> {
+  static unsigned getHashValue(Operation *kernel) {
     llvm::hash_code hash(0);
-    for (Operation &op : function->getRegion(0).front())
+    for (Operation &op : kernel->getRegion(0).front())
       hash = llvm::hash_combine(
           hash,
           OperationEquivalence::computeHash(
@@ -146,87 +193,99 @@ struct ByBody : DenseMapInfo<Operation *> {
       return true;
     return b != getEmptyKey() && b != getTombstoneKey() && a != getEmptyKey() &&
            a != getTombstoneKey() &&
+           cast<exec::KernelOp>(a).getInputs() ==
+               cast<exec::KernelOp>(b).getInputs() &&
            OperationEquivalence::isRegionEquivalentTo(
                &a->getRegion(0), &b->getRegion(0),
                OperationEquivalence::IgnoreLocations);
   }
 };
 
+class Outliner {
+public:
+  Outliner(ModuleOp module, bool onDevice)
+      : symbols(module), onDevice(onDevice) {}
+
+  void replaceByLaunch(linalg::LinalgOp op);
+
+private:
+  /// Adds `kernel` to the module, unless that has an equal one.
+  StringAttr intern(exec::KernelOp kernel);
+
+  SymbolTable symbols;
+  bool onDevice;
+  DenseSet<Operation *, ByContents> kernels;
+};
+
+} // namespace
+
+StringAttr Outliner::intern(exec::KernelOp kernel) {
+  auto [known, isNew] = kernels.insert(kernel);
+  if (!isNew) {
+    kernel.erase();
+    return SymbolTable::getSymbolName(*known);
+  }
+  // The table would look for a free name by counting up from 0 each time.
+  kernel.setSymName("kernel" + std::to_string(kernels.size() - 1));
+  return symbols.insert(kernel);
+}
+
+void Outliner::replaceByLaunch(linalg::LinalgOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> inputs, parameters;
+  SmallVector<AffineMap> maps;
+  SmallVector<InputKind> kinds;
+  for (OpOperand *operand : getReadOperands(op)) {
+    inputs.push_back(operand->get());
+    parameters.push_back(op.getMatchingBlockArgument(operand));
+    maps.push_back(op.getMatchingIndexingMap(operand));
+    kinds.push_back(getKind(op, operand));
+  }
+  for (Value capture : getCaptures(op)) {
+    inputs.push_back(capture);
+    parameters.push_back(capture);
+    maps.push_back(AffineMap::get(op.getNumLoops(), 0, op.getContext()));
+    kinds.push_back(InputKind::Value);
+  }
+  for (OpOperand &output : op.getDpsInitsMutable())
+    maps.push_back(op.getMatchingIndexingMap(&output));
+
+  SmallVector<OpFoldResult> sizes = applyPermutationMap<OpFoldResult>(
+      inversePermutation(maps[inputs.size()]),
+      getSizes(builder, op.getDpsInits().front()));
+  SmallVector<Attribute> checks;
+  for (auto check : op.getBlock()->getOps<exec::RequireOp>())
+    checks.push_back(check.getLoc());
+  exec::LaunchOp::create(
+      builder, intern(createKernel(op, parameters, kinds, onDevice)).getValue(),
+      getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes), inputs,
+      op.getDpsInits(), /*result_indices=*/nullptr,
+      builder.getAffineMapArrayAttr(maps), builder.getArrayAttr(checks));
+  op.erase();
+}
+
+namespace {
+
 struct OutlineKernelsPass
     : subfloor::impl::OutlineKernelsPassBase<OutlineKernelsPass> {
   using OutlineKernelsPassBase::OutlineKernelsPassBase;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
-    DenseSet<Operation *, ByBody> kernels;
-    auto intern = [&](func::FuncOp function) {
-      auto [kernel, isNew] = kernels.insert(function);
-      if (isNew)
-        symbols.insert(function);
-      else
-        function.erase();
-      return cast<func::FuncOp>(*kernel);
-    };
-    getOperation().walk([&](linalg::LinalgOp op) {
-      if (!foldIntoAllocation(op)) {
-        if (!shouldOutline(op))
-          return;
-        createLaunch(op, intern);
-      }
-      op.erase();
-    });
-  }
-
-  bool shouldOutline(linalg::LinalgOp op) {
-    if (useDevice)
-      return op->hasAttr(exec::kOnDeviceAttr);
-    if (!op.hasPureBufferSemantics() || !canBeKernel(op))
-      return false;
-    auto type = cast<MemRefType>(op.getDpsInits().front().getType());
-    return !type.hasStaticShape() ||
-           static_cast<uint64_t>(type.getNumElements()) > kMaxInlineElements;
-  }
-
-  void createLaunch(linalg::LinalgOp op,
-                    function_ref<func::FuncOp(func::FuncOp)> intern) {
-    ImplicitLocOpBuilder builder(op.getLoc(), op);
-    SmallVector<Value> inputs, parameters;
-    SmallVector<AffineMap> maps;
-    SmallVector<int8_t> kinds;
-    auto describe = [&](AffineMap map, OperandKind kind) {
-      maps.push_back(map);
-      kinds.push_back(static_cast<int8_t>(kind));
-    };
-    for (OpOperand *operand : getReadOperands(op)) {
-      inputs.push_back(operand->get());
-      parameters.push_back(op.getMatchingBlockArgument(operand));
-      describe(op.getMatchingIndexingMap(operand), getKind(op, operand));
-    }
-    for (Value capture : getCaptures(op)) {
-      inputs.push_back(capture);
-      parameters.push_back(capture);
-      describe(AffineMap::get(op.getNumLoops(), 0, op.getContext()),
-               OperandKind::Value);
-    }
-    for (OpOperand &output : op.getDpsInitsMutable())
-      describe(op.getMatchingIndexingMap(&output), OperandKind::Array);
-
-    SmallVector<OpFoldResult> sizes = applyPermutationMap<OpFoldResult>(
-        inversePermutation(maps[inputs.size()]),
-        memref::getMixedSizes(builder, op.getLoc(), op.getDpsInits().front()));
-    SmallVector<Attribute> errors;
-    for (auto check : op.getBlock()->getOps<exec::RequireOp>())
-      errors.append(
-          {builder.getStringAttr(exec::formatLocation(check.getLoc())),
-           check.getMessageAttr()});
-    exec::LaunchOp::create(
-        builder,
-        SymbolRefAttr::get(intern(createElementFunction(op, parameters))),
-        getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes), inputs,
-        op.getDpsInits(), builder.getAffineMapArrayAttr(maps), kinds,
-        builder.getArrayAttr(errors), useDevice, isFinal(op),
-        hasUniformChecks(op), /*wide=*/nullptr,
-        /*uniform=*/nullptr);
+    Outliner outliner(getOperation(), useDevice);
+    forEachFunction(
+        getOperation(), [&](func::FuncOp function, exec::EntryOp entry) {
+          generalizeCopies(function);
+          convertAllocations(function);
+          DenseSet<Operation *> hostOps;
+          if (useDevice)
+            hostOps = findOpsForHost(function, entry);
+          function.walk<WalkOrder::PreOrder>([&](linalg::LinalgOp op) {
+            if (op.hasPureBufferSemantics() && canBeKernel(op) &&
+                !(useDevice ? hostOps.contains(op) : isTiny(op)))
+              outliner.replaceByLaunch(op);
+            return WalkResult::skip();
+          });
+        });
   }
 };
 

@@ -8,7 +8,6 @@
 
 #include <pthread.h>
 
-#include <cstring>
 #include <mutex>
 #include <shared_mutex>
 
@@ -74,27 +73,9 @@ void Kernel::run(llvm::function_ref<std::string()> getSource,
   python::run(
       queue,
       [&](SubfloorContext *context) {
-        SubfloorStatus status = entry(context, arguments, &result);
-        if (status == SUBFLOOR_OK)
-          return status;
-        // A location in text that the caller never saw would only confuse.
-        char *error = context->error;
-        size_t start = std::string_view(error).find(kStatusNames[status]);
-        if (start != std::string_view::npos)
-          std::memmove(error, error + start, std::strlen(error + start) + 1);
-        return status;
+        return entry(context, arguments, &result);
       },
       /*isBrief=*/!queue && size <= kMaxBriefSize);
-}
-
-std::string python::spellElementType(SubfloorDType dtype) {
-  const DTypeInfo &info = getInfo(dtype);
-  unsigned bits = info.getBitWidth();
-  if (info.kind == DTypeKind::Complex)
-    return "complex<f" + std::to_string(bits / 2) + ">";
-  if (dtype == SUBFLOOR_BFLOAT16)
-    return "bf16";
-  return (info.kind == DTypeKind::Float ? "f" : "i") + std::to_string(bits);
 }
 
 void python::bindCompile(nb::module_ &module) {

@@ -51,9 +51,6 @@ private:
   SubfloorEntry entry = nullptr;
 };
 
-/// The signless element type of `dtype`, in MLIR's syntax.
-std::string spellElementType(SubfloorDType dtype);
-
 void bindCompile(nb::module_ &module);
 
 } // namespace subfloor::python

@@ -8,14 +8,8 @@ using namespace subfloor;
 using namespace subfloor::python;
 
 static nb::dlpack::dtype getDLPackDType(SubfloorDType dtype) {
-  using Code = nb::dlpack::dtype_code;
-  // Indexed by DTypeKind.
-  constexpr Code codes[] = {Code::Bool, Code::Int, Code::UInt, Code::Float,
-                            Code::Complex};
   const DTypeInfo &info = getInfo(dtype);
-  Code code = dtype == SUBFLOOR_BFLOAT16 ? Code::Bfloat
-                                         : codes[static_cast<int>(info.kind)];
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * info.bytes), 1};
+  return {info.dlpackCode, static_cast<uint8_t>(8 * info.bytes), 1};
 }
 
 std::optional<SubfloorDType> python::findDType(nb::dlpack::dtype dtype) {

@@ -1,13 +1,14 @@
 //===- Divide.cpp - floor_divide ------------------------------------------===//
 //
-// Operands are brought to a few forms of dynamic shape, so that a handful of
-// kernels for each dtype serves every call.
+// Each combination of dtypes has one kernel, which the runtime applies to
+// arrays of any rank and layout.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
 #include "Compile.h"
 #include "View.h"
+#include "subfloor/Runtime/Broadcast.h"
 #include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -26,32 +27,21 @@ namespace {
 /// All that a kernel is specialised on.
 struct Form {
   SubfloorDType lhs, rhs, result;
-  int32_t rank;
   bool isScalarDivisor, isZeroAllowed, isCuda;
 
   uint64_t pack() const {
     uint64_t key = 0;
     for (int field : std::initializer_list<int>{
-             lhs, rhs, result, rank, isScalarDivisor, isZeroAllowed, isCuda})
+             lhs, rhs, result, isScalarDivisor, isZeroAllowed, isCuda})
       key = key << 8 | field;
     return key;
   }
 };
-
-/// The dividend, the divisor and the quotient.
-using Tensors = SubfloorTensor[3];
 } // namespace
 
 //===----------------------------------------------------------------------===//
 // Source text
 //===----------------------------------------------------------------------===//
-
-static std::string spellTensorType(int32_t rank, SubfloorDType dtype) {
-  std::string text = "tensor<";
-  while (rank--)
-    text += "?x";
-  return text + spellElementType(dtype) + ">";
-}
 
 /// The `arith` op for a promotion of NumPy's, which never narrows.
 static const char *getPromotionOp(SubfloorDType from, SubfloorDType to) {
@@ -63,67 +53,66 @@ static const char *getPromotionOp(SubfloorDType from, SubfloorDType to) {
   return kind == DTypeKind::Signed ? "extsi" : "extui";
 }
 
-/// Promotions are part of the program, where they fuse with the division.
+static std::string spellPort(SubfloorDType dtype, const Form &form) {
+  return formatv("#subfloor_exec.port<tensor<*x{0}>, {1}, {2}>",
+                 getInfo(dtype).spelling, getInfo(dtype).name,
+                 form.isCuda ? "gpu" : "cpu");
+}
+
+/// The promotions are part of the kernel. The caller never sees this text, so
+/// its errors have no location.
 static std::string getSource(const Form &form) {
+  const DTypeInfo &result = getInfo(form.result);
   std::string body;
-  auto promote = [&](std::string value, int32_t rank, SubfloorDType dtype) {
+  auto promote = [&](std::string value, SubfloorDType dtype) {
     if (dtype == form.result)
       return value;
-    body += formatv("  {0}_wide = arith.{1} {0} : {2} to {3}\n", value,
-                    getPromotionOp(dtype, form.result),
-                    spellTensorType(rank, dtype),
-                    spellTensorType(rank, form.result));
+    body += formatv("{0}_wide = arith.{1} {0} : {2} to {3}\n", value,
+                    getPromotionOp(dtype, form.result), getInfo(dtype).spelling,
+                    result.spelling);
     return value + "_wide";
   };
-  int32_t rhsRank = form.isScalarDivisor ? 0 : form.rank;
-  std::string lhs = promote("%a", form.rank, form.lhs);
-  std::string rhs = promote("%b", rhsRank, form.rhs);
-  return formatv(
-      "func.func @floor_divide(%a: {0}, %b: {1}) -> {2} {{\n{3}"
-      "  %q = subfloor.floordiv {4}, {5} dtype({6}) {7}"
-      " : {2}, {8} -> {2}\n"
-      "  return %q : {2}\n}\n",
-      spellTensorType(form.rank, form.lhs), spellTensorType(rhsRank, form.rhs),
-      spellTensorType(form.rank, form.result), body, lhs, rhs,
-      getInfo(form.result).name, form.isZeroAllowed ? "on_zero(zero)" : "",
-      spellTensorType(rhsRank, form.result));
+  std::string lhs = promote("%a", form.lhs), rhs = promote("%b", form.rhs);
+  if (result.isInteger() && !form.isZeroAllowed) {
+    body += formatv("%d = subfloor_exec.require {0}, {0}, division_by_zero, "
+                    "\"an integer divisor is 0; pass on_zero='zero' to get 0 "
+                    "instead\" : {1}, {1}\n",
+                    rhs, result.spelling);
+    rhs = "%d";
+  }
+  body +=
+      formatv("%q, %r = subfloor_exec.divmod floor {0} {1}, {2} {3} : {4}\n",
+              result.kind == DTypeKind::Unsigned ? "unsigned" : "", lhs, rhs,
+              form.isZeroAllowed ? "on_zero(zero)" : "", result.spelling);
+  std::string kernel =
+      formatv("subfloor_exec.kernel @kernel : ({0}, {1}) -> {2} reads "
+              "[broadcast, {3}] {4} {{\n"
+              "^body(%a: {0}, %b: {1}):\n{5}subfloor_exec.yield %q : {2}\n}\n",
+              getInfo(form.lhs).spelling, getInfo(form.rhs).spelling,
+              result.spelling, form.isScalarDivisor ? "scalar" : "divisor",
+              form.isCuda ? "on_device" : "", body);
+  return formatv("{0}subfloor_exec.entry @divide \"divide\" = @kernel {1} "
+                 "arguments [{2}, {3}] results [{4}] loc(unknown)\n",
+                 kernel, form.isCuda ? "uses_device" : "",
+                 spellPort(form.lhs, form), spellPort(form.rhs, form),
+                 spellPort(form.result, form));
 }
 
 //===----------------------------------------------------------------------===//
 // Layout
 //===----------------------------------------------------------------------===//
 
-/// Sets the shape of `result` by D2.
-static void broadcastShapes(const SubfloorTensor &lhs,
-                            const SubfloorTensor &rhs, SubfloorTensor &result) {
-  result.rank = std::max(lhs.rank, rhs.rank);
-  for (int i = 1; i <= result.rank; ++i) {
-    int64_t left = i <= lhs.rank ? lhs.shape[lhs.rank - i] : 1;
-    int64_t right = i <= rhs.rank ? rhs.shape[rhs.rank - i] : 1;
-    if (left != right && left != 1 && right != 1)
-      throwError(SUBFLOOR_SHAPE_MISMATCH,
-                 "the shapes " + formatShape(lhs.shape, lhs.rank) + " and " +
-                     formatShape(rhs.shape, rhs.rank) + " do not broadcast");
-    result.shape[result.rank - i] = left == 1 ? right : left;
-  }
-}
-
-/// The step of `tensor` along `dim` of a result of `rank`; 0 if it stays put.
-static int64_t getStep(const SubfloorTensor &tensor, int dim, int rank) {
-  dim -= rank - tensor.rank;
-  return dim < 0 || tensor.shape[dim] == 1 ? 0 : tensor.strides[dim];
-}
-
 /// Sorts dimensions from the outermost in memory to the innermost, as far as
 /// the tensors agree on that. Like NumPy, it leaves conflicts row-major.
 static void sortByStride(llvm::MutableArrayRef<int> order,
-                         llvm::ArrayRef<const SubfloorTensor *> tensors) {
+                         llvm::ArrayRef<SubfloorTensor> tensors) {
   int rank = static_cast<int>(order.size());
   auto isOutside = [&](int dim, int other) {
     std::optional<bool> verdict;
-    for (const SubfloorTensor *tensor : tensors) {
-      int64_t step = std::abs(getStep(*tensor, dim, rank));
-      int64_t otherStep = std::abs(getStep(*tensor, other, rank));
+    for (const SubfloorTensor &tensor : tensors) {
+      int64_t step = std::abs(runtime::getBroadcastStride(tensor, dim, rank));
+      int64_t otherStep =
+          std::abs(runtime::getBroadcastStride(tensor, other, rank));
       if (step && otherStep)
         verdict = verdict.value_or(true) && step > otherStep;
     }
@@ -140,46 +129,6 @@ static void sortByStride(llvm::MutableArrayRef<int> order,
     }
     std::rotate(order.begin() + target, order.begin() + i,
                 order.begin() + i + 1);
-  }
-}
-
-/// Gives `merged` the same elements as `tensors`, in `order` and with as few
-/// dimensions as possible, rounded up to a rank that has a kernel.
-static void mergeDimensions(llvm::ArrayRef<const SubfloorTensor *> tensors,
-                            llvm::ArrayRef<int> order, Tensors &merged) {
-  const SubfloorTensor &result = *tensors.back();
-  // Both run from the innermost dimension.
-  int64_t extents[SUBFLOOR_MAX_RANK], steps[SUBFLOOR_MAX_RANK][3];
-  int count = 0;
-  for (int dim : llvm::reverse(order)) {
-    if (result.shape[dim] == 1)
-      continue;
-    bool continues = count > 0;
-    for (int t = 0; t < 3; ++t) {
-      steps[count][t] = getStep(*tensors[t], dim, result.rank);
-      continues = continues &&
-                  steps[count][t] == steps[count - 1][t] * extents[count - 1];
-    }
-    if (continues)
-      extents[count - 1] *= result.shape[dim];
-    else
-      extents[count++] = result.shape[dim];
-  }
-
-  int rank = static_cast<int>(llvm::bit_ceil<unsigned>(count));
-  for (int t = 0; t < 3; ++t) {
-    SubfloorTensor &tensor = merged[t];
-    tensor.data = tensors[t]->data;
-    tensor.dtype = tensors[t]->dtype;
-    tensor.place = tensors[t]->place;
-    tensor.rank = rank;
-    for (int i = 0; i < rank; ++i) {
-      // Where both operands stay put, the dividend carries the extent.
-      bool isBroadcast =
-          i >= count || (steps[i][t] == 0 && (t == 1 || steps[i][1] != 0));
-      tensor.shape[rank - 1 - i] = isBroadcast ? 1 : extents[i];
-      tensor.strides[rank - 1 - i] = isBroadcast ? 0 : steps[i][t];
-    }
   }
 }
 
@@ -254,6 +203,15 @@ private:
 // Calls
 //===----------------------------------------------------------------------===//
 
+/// Copies only the dimensions in use, as a short call would feel the rest.
+static void assign(SubfloorTensor &target, const SubfloorTensor &source) {
+  std::memcpy(&target, &source, offsetof(SubfloorTensor, shape));
+  for (int dim = 0; dim < source.rank; ++dim) {
+    target.shape[dim] = source.shape[dim];
+    target.strides[dim] = source.strides[dim];
+  }
+}
+
 static void checkOut(const SubfloorTensor &out, const SubfloorTensor &result) {
   if (out.dtype != result.dtype)
     nb::raise_type_error("out is %s, but the result is %s",
@@ -284,44 +242,41 @@ struct Call {
 
 nb::object Call::run(bool isZeroAllowed, ArrayKind kind, const Queue *queue) {
   SubfloorDType dtype = Operand::promote(dividend, divisor);
-  const SubfloorTensor &lhs = dividend.getTensor(dtype);
-  const SubfloorTensor &rhs = divisor.getTensor(dtype);
-  SubfloorTensor result;
+  SubfloorTensor operands[2], result;
+  auto &[lhs, rhs] = operands;
+  assign(lhs, dividend.getTensor(dtype));
+  assign(rhs, divisor.getTensor(dtype));
   result.dtype = dtype;
   result.place = queue ? SUBFLOOR_GPU : SUBFLOOR_CPU;
-  broadcastShapes(lhs, rhs, result);
+  if (!runtime::broadcastShapes(operands, std::size(operands), result))
+    throwError(SUBFLOOR_SHAPE_MISMATCH,
+               runtime::describeMismatch(operands, std::size(operands)));
 
-  int dims[SUBFLOOR_MAX_RANK];
-  llvm::MutableArrayRef<int> order(dims, result.rank);
-  std::iota(order.begin(), order.end(), 0);
   nb::object quotient = nb::borrow(out);
-  if (!buffer) {
-    sortByStride(order, {&lhs, &rhs});
-    quotient = allocate(result, order, kind, queue);
-  } else {
+  if (buffer) {
     checkOut(buffer->getTensor(), result);
-    result = buffer->getTensor();
-    sortByStride(order, {&result});
+    assign(result, buffer->getTensor());
+  } else {
+    int dims[SUBFLOOR_MAX_RANK];
+    llvm::MutableArrayRef<int> order(dims, result.rank);
+    std::iota(order.begin(), order.end(), 0);
+    sortByStride(order, operands);
+    quotient = allocate(result, order, kind, queue);
   }
   if (llvm::is_contained(getShape(result), 0))
     return quotient;
 
   // A GPU kernel with no check is not waited for, and a graph can record it.
   isZeroAllowed |= queue && divisor.isNonZeroNumber();
-  Tensors merged;
-  mergeDimensions({&lhs, &rhs, &result}, order, merged);
   Form form{lhs.dtype,
             rhs.dtype,
             dtype,
-            merged[0].rank,
-            llvm::all_of(getShape(merged[1]), [](int64_t n) { return n == 1; }),
+            llvm::all_of(getShape(rhs), [](int64_t n) { return n == 1; }),
             isZeroAllowed && getInfo(dtype).isInteger(),
             queue != nullptr};
-  if (form.isScalarDivisor)
-    merged[1].rank = 0;
   static auto &kernels = *new std::map<uint64_t, Kernel>;
-  kernels[form.pack()].run([&] { return getSource(form); }, queue, merged,
-                           merged[2], llvm::product_of(getShape(result)));
+  kernels[form.pack()].run([&] { return getSource(form); }, queue, operands,
+                           result, llvm::product_of(getShape(result)));
   if (buffer)
     buffer->commit();
   else if (kind == ArrayKind::NumPy && result.rank == 0)

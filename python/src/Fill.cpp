@@ -76,9 +76,9 @@ static std::string getSource(SubfloorDType dtype) {
   return llvm::formatv(
       "func.func @full(%value: {0}, %size: index) -> tensor<?x{1}> {{\n"
       "  %r = subfloor.fill_constant value(%value : {0}) sizes(%size : index)"
-      " dtype({2}) : tensor<?x{1}>\n"
-      "  return %r : tensor<?x{1}>\n}\n",
-      spellElementType(getWideDType(dtype)), spellElementType(dtype),
+      " dtype({2}) : tensor<?x{1}> loc(unknown)\n"
+      "  return %r : tensor<?x{1}>\n} loc(unknown)\n",
+      getInfo(getWideDType(dtype)).spelling, getInfo(dtype).spelling,
       getInfo(dtype).name);
 }
 

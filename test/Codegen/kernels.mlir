@@ -1,8 +1,6 @@
-// DEFINE: %{fuse} = subfloor-opt %s --split-input-file --subfloor-create-entries \
-// DEFINE:   --inline --symbol-dce --convert-subfloor-to-linalg \
-// DEFINE:   --subfloor-strip-signedness --subfloor-materialize-splats --subfloor-fuse --cse
-// DEFINE: %{outline} = %{fuse} --subfloor-bufferize --subfloor-place-buffers \
-// DEFINE:   --subfloor-outline-kernels
+// DEFINE: %{fuse} = subfloor-opt %s --split-input-file --subfloor-stage-input \
+// DEFINE:   --subfloor-stage-linalg --subfloor-stage-fusion
+// DEFINE: %{outline} = %{fuse} --subfloor-stage-launch
 // RUN: %{fuse} | FileCheck %s --check-prefixes=ALL,FUSED
 // RUN: %{outline} | FileCheck %s --check-prefixes=ALL,OUTLINED --implicit-check-not=linalg.
 
@@ -11,12 +9,11 @@
 // ALL-LABEL: @subfloor_chain
 // FUSED-NOT: linalg.fill
 // FUSED: linalg.generic
-// FUSED-COUNT-2: subfloor_exec.floordiv
+// FUSED-COUNT-2: subfloor_exec.divmod
 // FUSED: arith.addi
 // FUSED-NOT: linalg.generic
-// OUTLINED: memref.alloc({{.+}}subfloor_exec.result = 0
-// OUTLINED-NOT: memref.alloc
-// OUTLINED: subfloor_exec.launch
+// OUTLINED-NOT: subfloor_exec.alloc
+// OUTLINED: subfloor_exec.launch {{.+}} results [0]
 // OUTLINED-NOT: subfloor_exec.launch
 func.func @chain(%a: tensor<?xi32>, %b: tensor<?xi32>, %v: i32, %n: index) -> tensor<?xi32> {
   %fill = subfloor.fill_constant value(%v : i32) sizes(%n : index) : tensor<?xi32>
@@ -32,9 +29,9 @@ func.func @chain(%a: tensor<?xi32>, %b: tensor<?xi32>, %v: i32, %n: index) -> te
 // kernel, and the temporary is freed after its last use.
 // ALL-LABEL: @subfloor_row
 // FUSED-COUNT-2: linalg.generic
-// OUTLINED: %[[ROW:.+]] = memref.alloc() {{.+}} memref<8xf32>
-// OUTLINED: subfloor_exec.launch @[[KERNEL:kernel[_0-9]*]][
-// OUTLINED: subfloor_exec.launch @[[KERNEL]][
+// OUTLINED: %[[ROW:.+]] = subfloor_exec.alloc cpu () : memref<8xf32>
+// OUTLINED: subfloor_exec.launch @[[KERNEL:kernel[_0-9]*]] [
+// OUTLINED: subfloor_exec.launch @[[KERNEL]] [
 // OUTLINED-NEXT: memref.dealloc %[[ROW]]
 func.func @row(%a: tensor<4x8xf32>, %b: tensor<8xf32>, %c: tensor<8xf32>) -> tensor<4x8xf32> {
   %0 = subfloor.floordiv %b, %c : tensor<8xf32>, tensor<8xf32> -> tensor<8xf32>
@@ -46,9 +43,9 @@ func.func @row(%a: tensor<4x8xf32>, %b: tensor<8xf32>, %c: tensor<8xf32>) -> ten
 
 // Zeros come from the allocator, and not at all where they are overwritten (E1).
 // ALL-LABEL: @subfloor_zeros
-// OUTLINED-NOT: subfloor_exec.zeroed
+// OUTLINED-NOT: zeroed
 // OUTLINED: subfloor_exec.launch
-// OUTLINED-NEXT: subfloor_exec.zeroed} : memref<64xi8>
+// OUTLINED-NEXT: subfloor_exec.alloc cpu () zeroed for_result 0 : memref<64xi8>
 // OUTLINED-NOT: subfloor_exec.launch
 func.func @zeros(%a: tensor<64xf32>) -> (tensor<64xi8>, tensor<64xf32>) {
   %0 = subfloor.empty : tensor<64xi8>
@@ -61,7 +58,7 @@ func.func @zeros(%a: tensor<64xf32>) -> (tensor<64xi8>, tensor<64xf32>) {
 
 // An update of an argument works on a copy (R1).
 // ALL-LABEL: @subfloor_update
-// OUTLINED: %[[COPY:.+]] = memref.alloc
+// OUTLINED: %[[COPY:.+]] = subfloor_exec.alloc
 // OUTLINED: subfloor_exec.launch {{.+}} outs(%[[COPY]]
 // OUTLINED: memref.store %{{.+}}, %[[COPY]]
 func.func @update(%a: tensor<64xf32>, %v: f32, %i: index) -> tensor<64xf32> {
@@ -72,13 +69,12 @@ func.func @update(%a: tensor<64xf32>, %v: f32, %i: index) -> tensor<64xf32> {
 // -----
 
 // A divisor that is used twice is broadcast, checked and loaded once. Its check
-// can fail halfway, so the kernel may not overwrite an input (R4).
+// can fail halfway, so the kernel has a checker for calls in place (R4).
 // ALL-LABEL: @subfloor_twice
-// ALL-COUNT-1: cf.assert
-// ALL-NOT: cf.assert
+// ALL-COUNT-1: subfloor.check
+// ALL-NOT: subfloor.check
 // OUTLINED: subfloor_exec.launch {{.+}} ins(%{{[a-z_0-9]+}}, %{{[a-z_0-9]+}} :
-// OUTLINED-NOT: has_uniform_checks
-// OUTLINED-SAME: is_final
+// OUTLINED: subfloor_exec.kernel @kernel0 {{.+}} checker @kernel0_checker [1]
 func.func @twice(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
   %0 = subfloor.floordiv %a, %b : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
   %1 = subfloor.floordiv %0, %b : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>

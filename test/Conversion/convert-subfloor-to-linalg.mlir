@@ -6,15 +6,15 @@
 
 // CHECK-LABEL: @static_broadcast
 // CHECK: linalg.generic {indexing_maps = [#[[IDENTITY]], #[[COLUMN]], #[[IDENTITY]]]
-// CHECK: %[[DIVISOR:.+]] = subfloor_exec.require {{.+}} "division by zero:
-// CHECK: subfloor_exec.floordiv unsigned %{{.+}}, %[[DIVISOR]] : i8
+// CHECK: %[[DIVISOR:.+]] = subfloor_exec.require {{.+}} division_by_zero
+// CHECK: subfloor_exec.divmod floor unsigned %{{.+}}, %[[DIVISOR]] : i8
 func.func @static_broadcast(%a: tensor<2x3xui8>, %b: tensor<2x1xui8>) -> tensor<2x3xui8> {
   %0 = subfloor.floordiv %a, %b : tensor<2x3xui8>, tensor<2x1xui8> -> tensor<2x3xui8>
   return %0 : tensor<2x3xui8>
 }
 
 // CHECK-LABEL: @run_time_broadcast
-// CHECK: cf.assert {{.+}} "shape mismatch:
+// CHECK: subfloor.check {{.+}} shape_mismatch
 // CHECK-COUNT-2: subfloor_exec.broadcast
 // CHECK-NOT: subfloor_exec.require
 func.func @run_time_broadcast(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
@@ -24,7 +24,7 @@ func.func @run_time_broadcast(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?x
 
 // CHECK-LABEL: @scalar_divisor_needs_no_broadcast
 // CHECK-NOT: subfloor_exec.broadcast
-// CHECK-NOT: cf.assert
+// CHECK-NOT: subfloor.check
 func.func @scalar_divisor_needs_no_broadcast(%a: tensor<?xf32>, %b: tensor<f32>) -> tensor<?xf32> {
   %0 = subfloor.floordiv %a, %b : tensor<?xf32>, tensor<f32> -> tensor<?xf32>
   return %0 : tensor<?xf32>
@@ -32,9 +32,9 @@ func.func @scalar_divisor_needs_no_broadcast(%a: tensor<?xf32>, %b: tensor<f32>)
 
 // The operand is read as unsigned although its sign is stripped (V8).
 // CHECK-LABEL: @fill_from_scalar
-// CHECK: cf.assert {{.+}} "bad extent: dimension 0 is negative"
+// CHECK: subfloor.check {{.+}} bad_extent, "dimension 0 is negative"
 // CHECK: arith.extui
-// CHECK: cf.assert {{.+}} "value does not fit: the uint8 value is outside the range of int8"
+// CHECK: subfloor.check {{.+}} value_does_not_fit, "the uint8 value is outside the range of int8"
 // CHECK: linalg.fill
 func.func @fill_from_scalar(%v: ui8, %n: index) -> tensor<?xi8> {
   %0 = subfloor.fill_constant value(%v : ui8) sizes(%n : index) : tensor<?xi8>

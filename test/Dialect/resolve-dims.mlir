@@ -1,13 +1,13 @@
 // `tensor.dim` needs no elements, but keeps the checks on the shape (F3).
 // RUN: subfloor-opt %s --canonicalize \
-// RUN:   | FileCheck %s --implicit-check-not=subfloor. --check-prefixes=CHECK,OURS
+// RUN:   | FileCheck %s --implicit-check-not='= subfloor.' --check-prefixes=CHECK,OURS
 // RUN: subfloor-opt %s --resolve-ranked-shaped-type-result-dims --cse \
-// RUN:   | FileCheck %s --implicit-check-not=subfloor.
+// RUN:   | FileCheck %s --implicit-check-not='= subfloor.'
 
 // CHECK-LABEL: @size
 // CHECK-SAME: (%[[N:.*]]: index)
-// CHECK: cf.assert %{{.*}}, "bad extent: dimension 1 is negative"
-// CHECK: cf.assert %{{.*}}, "bad extent: the tensor would have more than 2^63 - 1 bytes"
+// CHECK: subfloor.check %{{.*}}, bad_extent, "dimension 1 is negative"
+// CHECK: subfloor.check %{{.*}}, bad_extent, "the tensor would have more than 2^63 - 1 bytes"
 // CHECK: return %[[N]]
 func.func @size(%n: index) -> index {
   %c1 = arith.constant 1 : index
@@ -17,10 +17,10 @@ func.func @size(%n: index) -> index {
 }
 
 // CHECK-LABEL: @shape
-// CHECK: cf.assert %{{.*}}, "shape mismatch: the shape must have 2 entries"
-// CHECK: cf.assert %{{.*}}, "shape mismatch: dimension 0 must be 4, as in the result type"
+// CHECK: subfloor.check %{{.*}}, shape_mismatch, "the shape must have 2 entries"
+// CHECK: subfloor.check %{{.*}}, shape_mismatch, "dimension 0 must be 4, as in the result type"
 // CHECK: %[[N:.*]] = arith.index_cast
-// CHECK: cf.assert %{{.*}}, "bad extent: dimension 1 is negative"
+// CHECK: subfloor.check %{{.*}}, bad_extent, "dimension 1 is negative"
 // CHECK: return %[[N]]
 func.func @shape(%s: tensor<?xi32>) -> index {
   %c1 = arith.constant 1 : index
@@ -32,7 +32,7 @@ func.func @shape(%s: tensor<?xi32>) -> index {
 // The answer is a constant, yet the other size may be negative.
 // CHECK-LABEL: @constant_size
 // CHECK: %[[FIVE:.*]] = arith.constant 5 : index
-// CHECK: cf.assert %{{.*}}, "bad extent: dimension 1 is negative"
+// CHECK: subfloor.check %{{.*}}, bad_extent, "dimension 1 is negative"
 // CHECK: return %[[FIVE]]
 func.func @constant_size(%n: index) -> index {
   %c0 = arith.constant 0 : index
@@ -49,7 +49,7 @@ func.func @constant_size(%n: index) -> index {
 // CHECK: %[[RIGHT:.*]] = tensor.dim %arg1
 // CHECK: %[[STRETCHED:.*]] = arith.cmpi eq, %[[LEFT]], %[[ONE]]
 // CHECK: %[[EXTENT:.*]] = arith.select %[[STRETCHED]], %[[RIGHT]], %[[LEFT]]
-// CHECK: cf.assert %{{.*}}, "shape mismatch: the operands do not broadcast in dimension 0
+// CHECK: subfloor.check %{{.*}}, shape_mismatch, "the operands do not broadcast in dimension 0
 // CHECK: return %[[EXTENT]]
 func.func @broadcast(%a: tensor<?xi32>, %b: tensor<?xi32>) -> index {
   %c0 = arith.constant 0 : index
@@ -60,7 +60,7 @@ func.func @broadcast(%a: tensor<?xi32>, %b: tensor<?xi32>) -> index {
 
 // CHECK-LABEL: @broadcast_to_static
 // OURS: %[[FOUR:.*]] = arith.constant 4 : index
-// CHECK: cf.assert %{{.*}}, "shape mismatch: the operands do not broadcast in dimension 0
+// CHECK: subfloor.check %{{.*}}, shape_mismatch, "the operands do not broadcast in dimension 0
 // OURS: return %[[FOUR]]
 func.func @broadcast_to_static(%a: tensor<4xi32>, %b: tensor<?xi32>) -> index {
   %c0 = arith.constant 0 : index
@@ -71,7 +71,7 @@ func.func @broadcast_to_static(%a: tensor<4xi32>, %b: tensor<?xi32>) -> index {
 
 // CHECK-LABEL: @chain
 // CHECK-SAME: (%[[N:.*]]: index,
-// CHECK: cf.assert %{{.*}}, "bad extent: dimension 0 is negative"
+// CHECK: subfloor.check %{{.*}}, bad_extent, "dimension 0 is negative"
 // CHECK: return %[[N]]
 func.func @chain(%n: index, %b: tensor<f32>) -> index {
   %c0 = arith.constant 0 : index

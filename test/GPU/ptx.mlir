@@ -3,13 +3,13 @@
 // RUN:   --implicit-check-not=.extern --implicit-check-not=call.uni \
 // RUN:   --implicit-check-not=trap --implicit-check-not=.local
 
+// HOST: llvm.call @subfloorRtLaunch
 // HOST: llvm.mlir.global {{.+}}.target sm_90
-// HOST: llvm.call @subfloorRtLaunchOnDevice
 
 // CHECK: .target sm_75
 
 // Bytes need no conversion and no division.
-// CHECK-LABEL: .entry __subfloor_kernel0_wide
+// CHECK-LABEL: .entry __subfloor_kernel1_wide
 // CHECK-COUNT-2: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
 // CHECK-NOT: cvt.{{.*}}f32
 // CHECK: rcp.approx.ftz.f32
@@ -21,7 +21,7 @@ func.func @bytes(%a: tensor<?xi8>, %b: tensor<?xi8>) -> tensor<?xi8> {
 }
 
 // Each float operation names its rounding, so ptxas cannot contract it.
-// CHECK-LABEL: .entry __subfloor_kernel1_wide
+// CHECK-LABEL: .entry __subfloor_kernel2_wide
 // CHECK: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
 // CHECK: div.rn.f32
 // CHECK-NOT: {{(add|sub|mul)\.f32}}
@@ -31,7 +31,7 @@ func.func @halves(%a: tensor<?x?xbf16>, %b: tensor<?x1xbf16>) -> tensor<?x?xbf16
   return %0 : tensor<?x?xbf16>
 }
 
-// CHECK-LABEL: .entry __subfloor_kernel2_wide
+// CHECK-LABEL: .entry __subfloor_kernel3_wide
 // CHECK: st.global.{{v4.b32|v2.b64}}
 func.func @fill(%v: complex<f32>, %n: index) -> tensor<?xcomplex<f32>> {
   %0 = subfloor.fill_constant value(%v : complex<f32>) sizes(%n : index) : tensor<?xcomplex<f32>>
@@ -39,7 +39,7 @@ func.func @fill(%v: complex<f32>, %n: index) -> tensor<?xcomplex<f32>> {
 }
 
 // ptxas converts a float that is stored narrowed, where we want its bits.
-// CHECK-LABEL: .entry __subfloor_kernel3(
+// CHECK-LABEL: .entry __subfloor_kernel4(
 // CHECK: add.s16 [[BITS:%rs[0-9]+]],
 // CHECK: st.global.b8 {{.+}}, [[BITS]];
 func.func @low_byte(%a: tensor<?xf32>) -> tensor<?xi8> {

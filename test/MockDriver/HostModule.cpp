@@ -58,9 +58,11 @@ static void wrapKernel(Function &kernel) {
   for (Argument &parameter : kernel.args()) {
     Value *slot = builder.CreateConstGEP1_32(
         builder.getPtrTy(), wrapper->getArg(0), parameter.getArgNo());
-    arguments.push_back(builder.CreateAlignedLoad(
-        parameter.getType(), builder.CreateLoad(builder.getPtrTy(), slot),
-        Align(1)));
+    Value *address = builder.CreateLoad(builder.getPtrTy(), slot);
+    arguments.push_back(parameter.hasByValAttr()
+                            ? address
+                            : builder.CreateAlignedLoad(parameter.getType(),
+                                                        address, Align(1)));
   }
   kernel.setCallingConv(CallingConv::C);
   kernel.setAttributes({});
@@ -104,7 +106,9 @@ Expected<HostModule> compileForHost(const char *bitcode) {
       continue;
     for (Argument &parameter : function.args())
       compiled.parameterBytes[function.getName()].push_back(
-          (*module)->getDataLayout().getTypeStoreSize(parameter.getType()));
+          (*module)->getDataLayout().getTypeStoreSize(
+              parameter.hasByValAttr() ? parameter.getParamByValType()
+                                       : parameter.getType()));
     wrapKernel(function);
   }
   for (Function &function : **module)

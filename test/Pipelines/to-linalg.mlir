@@ -8,7 +8,7 @@
 // CHECK: tensor.extract %arg1
 // CHECK: cf.assert {{.+}}to-linalg.mlir:[[# @LINE + 5]]:8: division by zero
 // CHECK: tensor.extract %arg0
-// CHECK: arith.divui
+// CHECK: arith.divf
 // CHECK-NOT: linalg.generic
 func.func @divide(%a: tensor<?xui16>, %b: tensor<?xui16>) -> tensor<?xui16> {
   %0 = subfloor.floordiv %a, %b : tensor<?xui16>, tensor<?xui16> -> tensor<?xui16>

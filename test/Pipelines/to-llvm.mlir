@@ -7,14 +7,12 @@
 // RUN: subfloor-compile %s --triple=aarch64-linux-gnu --emit=asm -o - \
 // RUN:   | FileCheck %s --check-prefix=NEON
 
+// CHECK: llvm.func internal @subfloor_main.body
+// CHECK: llvm.call @subfloorRtCheck
+// CHECK: llvm.call @subfloorRtLaunch
 // CHECK: llvm.func @subfloor_main(%{{.+}}: !llvm.ptr, %{{.+}}: !llvm.ptr, %{{.+}}: !llvm.ptr) -> i32
 // CHECK-SAME: target_cpu = "x86-64-v3"
 // CHECK: llvm.call @subfloorRtInvoke
-// CHECK: llvm.func internal @subfloor_main.body
-// CHECK: llvm.call @subfloorRtCheck
-// CHECK: llvm.call @subfloorRtAllocate
-// CHECK: llvm.call @subfloorRtLaunchOnHost
-// CHECK: llvm.call @subfloorRtSetResult
 
 // One kernel divides as floats, and the one for a uniform divisor multiplies.
 // AVX2-DAG: vdivps {{.*}}%ymm

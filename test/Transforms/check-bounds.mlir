@@ -5,7 +5,7 @@
 // CHECK-SAME:      %[[T:.*]]: tensor<?xi32>, %[[I:.*]]: index)
 // CHECK:         %[[N:.*]] = tensor.dim %[[T]]
 // CHECK:         %[[FITS:.*]] = arith.cmpi ult, %[[I]], %[[N]]
-// CHECK:         cf.assert %[[FITS]], "shape mismatch: an index is out of bounds"
+// CHECK:         subfloor.check %[[FITS]], shape_mismatch, "an index is out of bounds"
 // CHECK:         tensor.extract
 func.func @extract(%t: tensor<?xi32>, %i: index) -> i32 {
   %x = tensor.extract %t[%i] : tensor<?xi32>
@@ -13,7 +13,7 @@ func.func @extract(%t: tensor<?xi32>, %i: index) -> i32 {
 }
 
 // CHECK-LABEL: func @proven_by_types(
-// CHECK-NOT:     cf.assert
+// CHECK-NOT:     subfloor.check
 // CHECK:         return
 func.func @proven_by_types(%t: tensor<6xi32>) -> (i32, tensor<?x3xi32>, tensor<2xi32>) {
   %five = arith.constant 5 : index
@@ -26,7 +26,7 @@ func.func @proven_by_types(%t: tensor<6xi32>) -> (i32, tensor<?x3xi32>, tensor<2
 
 // The check cannot stand within `in_parallel`.
 // CHECK-LABEL: func @parallel(
-// CHECK:         cf.assert %{{.*}}, "shape mismatch: a slice is out of bounds"
+// CHECK:         subfloor.check %{{.*}}, shape_mismatch, "a slice is out of bounds"
 // CHECK-NEXT:    scf.forall.in_parallel
 func.func @parallel(%t: tensor<?xi32>, %one: tensor<1xi32>) -> tensor<?xi32> {
   %r = scf.forall (%i) in (4) shared_outs(%out = %t) -> tensor<?xi32> {

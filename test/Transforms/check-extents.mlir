@@ -1,5 +1,5 @@
 // RUN: subfloor-opt %s --subfloor-lower-dynamic-elementwise --subfloor-check-extents --verify-diagnostics \
-// RUN:   | FileCheck %s --implicit-check-not=cf.assert
+// RUN:   | FileCheck %s --implicit-check-not=subfloor.check
 
 !t = tensor<?xi32>
 
@@ -8,7 +8,7 @@
 // CHECK: %[[A:.*]] = tensor.dim %arg0
 // CHECK: %[[B:.*]] = tensor.dim %arg1
 // CHECK: %[[EQUAL:.*]] = arith.cmpi eq, %[[A]], %[[B]]
-// CHECK: cf.assert %[[EQUAL]], "shape mismatch: the operands' extents differ in dimension 0
+// CHECK: subfloor.check %[[EQUAL]], shape_mismatch, "the operands' extents differ in dimension 0
 func.func @once_for_each_pair(%a: !t, %b: !t) -> !t {
   %sum = arith.addi %a, %b : !t
   %product = arith.muli %b, %sum : !t
@@ -17,9 +17,9 @@ func.func @once_for_each_pair(%a: !t, %b: !t) -> !t {
 
 // CHECK-LABEL: @check_in_a_branch_does_not_count
 // CHECK: scf.if
-// CHECK: cf.assert
+// CHECK: subfloor.check
 // CHECK: } else {
-// CHECK: cf.assert
+// CHECK: subfloor.check
 func.func @check_in_a_branch_does_not_count(%a: !t, %b: !t, %flag: i1) -> !t {
   %r = scf.if %flag -> !t {
     %sum = arith.addi %a, %b : !t
@@ -44,7 +44,7 @@ func.func @one_origin(%a: !t, %ten: tensor<i32>) -> !t {
 
 // The quotient may be longer than its divisor.
 // CHECK-LABEL: @after_a_broadcast
-// CHECK: cf.assert
+// CHECK: subfloor.check
 func.func @after_a_broadcast(%a: !t, %b: !t) -> !t {
   %q = subfloor.floordiv %a, %b : !t, !t -> !t
   %r = arith.muli %q, %b : !t
@@ -54,14 +54,14 @@ func.func @after_a_broadcast(%a: !t, %b: !t) -> !t {
 // CHECK-LABEL: @reduced_dimension
 // CHECK: %[[THREE:.*]] = arith.constant 3 : index
 // CHECK: arith.cmpi eq, %{{.*}}, %[[THREE]]
-// CHECK: cf.assert
+// CHECK: subfloor.check
 func.func @reduced_dimension(%m: tensor<2x?xi32>, %v: tensor<3xi32>, %sum: tensor<2xi32>) -> tensor<2xi32> {
   %r = linalg.matvec ins(%m, %v : tensor<2x?xi32>, tensor<3xi32>) outs(%sum : tensor<2xi32>) -> tensor<2xi32>
   return %r : tensor<2xi32>
 }
 
 // CHECK-LABEL: @sure_to_fail
-// CHECK: cf.assert %false
+// CHECK: subfloor.check %false
 // CHECK-NOT: linalg.generic
 func.func @sure_to_fail(%four: tensor<4xi32>, %five: tensor<5xi32>) -> !t {
   %a = tensor.cast %four : tensor<4xi32> to !t

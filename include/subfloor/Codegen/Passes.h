@@ -11,6 +11,14 @@ class ModuleOp;
 
 namespace subfloor {
 
+/// An attribute of LLVM functions that are vector code already, and need no
+/// more optimisation.
+inline constexpr llvm::StringLiteral kVectorCodeAttribute =
+    "subfloor-vector-code";
+
+/// Names the data that holds a program's GPU kernels.
+inline constexpr llvm::StringLiteral kImageSymbol = "__subfloor_image";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "subfloor/Codegen/Passes.h.inc"

@@ -16,40 +16,29 @@ class Subfloor_ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
 
 def GenerateCPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-cpu-kernels"> {
   let summary = "Turn each kernel into a loop over vectors";
+  let description = [{
+    The loop reads contiguous elements, and reports failed checks once it ends.
+    A kernel with a `divisor` input gets a second loop, which reads it only once.
+    Divisions stay `subfloor_exec.divmod`.
+  }];
   let options = hostOptions;
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
   ];
 }
 
 def GenerateGPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-gpu-kernels"> {
   let summary = "Turn each kernel into `gpu.func`s";
   let description = [{
-    In the wide one a thread takes 16 bytes of each operand. The uniform one is
+    In the general one a thread takes 16 bytes of each operand. The uniform one is
     the same for divisors that are constant along a row. The narrow one takes
     single elements, and serves tails and layouts that allow no wide access.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
-  ];
-}
-
-def ExpandScalarOpsPass : Pass<"subfloor-expand-scalar-ops"> {
-  let summary = "Expand divisions, checks and bfloat16 conversions";
-  let description = [{
-    bfloat16 is rounded with integer operations, as some CPUs flush subnormals
-    or round twice.
-  }];
-  let options = [
-    Option<"locateMessages", "locate-messages", "bool", "false",
-           "Put the location into the message of each of our checks">
-  ];
-  let dependentDialects = [
-    "::mlir::cf::ControlFlowDialect", "::mlir::math::MathDialect"
+    "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
   ];
 }
 
@@ -61,7 +50,7 @@ def CompileGPUKernelsPass : Subfloor_ModulePass<"subfloor-compile-gpu-kernels"> 
   }];
   let options = [
     Option<"chip", "chip", "std::string", [{""}],
-           "GPU architecture (default: the device's, else sm_80)">,
+           "GPU architecture (default: sm_80)">,
     Option<"format", "format", "std::string", [{"ptx"}],
            "ptx, cubin or bitcode; nvvm stops at that dialect">
   ];

@@ -19,8 +19,11 @@ namespace subfloor {
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(llvm::StringRef triple, llvm::StringRef cpu);
 
-/// The size of the widest vector that has integer arithmetic of every width.
-unsigned getVectorBytes(const llvm::TargetMachine &machine);
+inline constexpr llvm::StringLiteral kGPUTriple = "nvptx64-nvidia-cuda";
+inline constexpr llvm::StringLiteral kDefaultChip = "sm_80";
+
+/// Whether LLVM knows a GPU such as "sm_90", and the runtime can use it.
+bool isSupportedChip(llvm::StringRef chip);
 
 /// Fails unless this machine has every instruction that `machine` may use.
 llvm::Error checkRunsHere(const llvm::TargetMachine &machine);

@@ -27,14 +27,28 @@ def ConvertPaddleToSubfloorPass
 def ConvertSubfloorToLinalgPass : Pass<"convert-subfloor-to-linalg"> {
   let summary = "Lower the Subfloor ops to linalg";
   let description = [{
-    Shapes are checked by `cf.assert`. A division, its check and a run-time
-    broadcast become `subfloor_exec` ops, which fusion can see through. The pass
-    warns of each op that is certain to fail.
+    Shapes are checked by `subfloor.check`. A division, its check and a run-time
+    broadcast become `subfloor_exec` ops, which upstream can tile, fuse and
+    vectorise. The pass warns of each op that is certain to fail.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",
     "::subfloor::exec::ExecDialect"
   ];
+}
+
+def ConvertArithToExecPass : Pass<"convert-arith-to-subfloor-exec"> {
+  let summary = "Turn the divisions of `arith` into `subfloor_exec.divmod`";
+  let description = [{
+    This takes the divisions and remainders on scalars and vectors of the twelve
+    divisible dtypes and of `index`. The values are the same wherever the
+    original is defined.
+  }];
+  let options = [
+    Option<"checkDivisors", "check-divisors", "bool", "false",
+           "Make it an error to divide a scalar by zero">
+  ];
+  let dependentDialects = ["::subfloor::exec::ExecDialect"];
 }
 
 def StripSignednessPass : Pass<"subfloor-strip-signedness"> {

@@ -15,7 +15,7 @@ inline constexpr llvm::StringLiteral kZeroDivisorDetail =
 /// An error that is known before the program runs.
 llvm::Error makeError(SubfloorStatus status, const llvm::Twine &detail);
 
-/// Emits a `cf.assert` of `condition`, unless that is known to hold.
+/// Emits a `subfloor.check` of `condition`, unless that is known to hold.
 void emitCheck(mlir::OpBuilder &builder, mlir::Location loc,
                mlir::Value condition, SubfloorStatus status,
                const llvm::Twine &detail);

@@ -10,7 +10,7 @@
 namespace subfloor {
 
 /// A view of dense, splat or `dense_resource` data, one element after another
-/// (F1). A bool takes a byte.
+/// (F1). A bool takes a byte, and a scalar counts as a tensor of rank 0.
 struct ConstantData {
   mlir::ShapedType type;
   llvm::ArrayRef<char> bytes;

@@ -15,6 +15,10 @@ constexpr const DTypeInfo &getInfo(DType dtype) {
   return getInfo(static_cast<SubfloorDType>(dtype));
 }
 
+inline bool isUnsigned(DType dtype) {
+  return getInfo(dtype).kind == DTypeKind::Unsigned;
+}
+
 /// The dtype that an element type stands for when none is given (T2).
 std::optional<DType> inferDType(mlir::Type elementType);
 
@@ -23,6 +27,9 @@ std::optional<DType> inferDTypeAllowingIndex(mlir::Type elementType);
 
 /// The bytes that a value of `type` takes in memory, or 0 if it has no dtype.
 unsigned getElementBytes(mlir::Type type);
+
+/// The unsigned integer dtype of the same size as `dtype`.
+DType getUnsignedDType(DType dtype);
 
 /// The dtype of each part of a complex dtype. Any other is its own part.
 DType getPartDType(DType dtype);

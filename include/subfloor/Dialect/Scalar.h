@@ -23,8 +23,9 @@ public:
                                   : llvm::APSInt::getUnsigned(value)) {}
   Scalar(llvm::APSInt value) : value(std::move(value)) {}
   Scalar(double value) : value(value) {}
+  Scalar(float value);
   Scalar(std::complex<double> value) : value(value) {}
-  Scalar(std::complex<float> value) : Scalar(std::complex<double>(value)) {}
+  Scalar(std::complex<float> value);
   /// Text would otherwise become `true`; use `parse`.
   Scalar(const char *) = delete;
 

@@ -9,7 +9,7 @@ include "mlir/IR/OpBase.td"
 def Subfloor_Dialect : Dialect {
   let name = "subfloor";
   let cppNamespace = "::subfloor";
-  let summary = "Tensor creation and floor division, with NumPy's results";
+  let summary = "Tensor creation and division, with NumPy's results";
   let description = [{
     The ops give the same bits when folded, on the CPU and on the GPU. Where
     there is no right answer they fail with a source location. Rule numbers
@@ -17,10 +17,11 @@ def Subfloor_Dialect : Dialect {
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
-    "::mlir::cf::ControlFlowDialect",
     "::mlir::tensor::TensorDialect"
   ];
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
+  let hasRegionResultAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
 }
 
@@ -58,8 +59,33 @@ def Subfloor_OnZero
   I32EnumCase<"Zero", 1, "zero">
 ]>;
 
+def Subfloor_Rounding
+    : Subfloor_Enum<"Rounding", "where a quotient is rounded to (D6)", [
+  I32EnumCase<"Floor", 0, "floor">,
+  I32EnumCase<"Trunc", 1, "trunc">,
+  I32EnumCase<"Ceil", 2, "ceil">
+]>;
+
+def Subfloor_Broadcast
+    : Subfloor_Enum<"Broadcast", "whether a `?` that is 1 stretches (D10)", [
+  I32EnumCase<"Dynamic", 0, "dynamic">,
+  I32EnumCase<"Static", 1, "static">
+]>;
+
+// Numbered as SubfloorStatus in subfloor-c/Runtime.h.
+def Subfloor_ErrorKind
+    : Subfloor_Enum<"ErrorKind", "the kind of a run-time error", [
+  I32EnumCase<"DivisionByZero", 1, "division_by_zero">,
+  I32EnumCase<"ShapeMismatch", 2, "shape_mismatch">,
+  I32EnumCase<"BadExtent", 3, "bad_extent">,
+  I32EnumCase<"ValueDoesNotFit", 4, "value_does_not_fit">
+]>;
+
 def Subfloor_DTypeAttr : Subfloor_EnumAttr<Subfloor_DType, "dtype">;
 def Subfloor_PlaceAttr : Subfloor_EnumAttr<Subfloor_Place, "place">;
 def Subfloor_OnZeroAttr : Subfloor_EnumAttr<Subfloor_OnZero, "on_zero">;
+def Subfloor_RoundingAttr : Subfloor_EnumAttr<Subfloor_Rounding, "rounding">;
+def Subfloor_BroadcastAttr : Subfloor_EnumAttr<Subfloor_Broadcast, "broadcast">;
+def Subfloor_ErrorKindAttr : Subfloor_EnumAttr<Subfloor_ErrorKind, "error">;
 
 #endif // SUBFLOOR_DIALECT_SUBFLOORBASE_TD

@@ -7,7 +7,7 @@ include "mlir/IR/Interfaces.td"
 
 def Subfloor_ArrayOpInterface : OpInterface<"ArrayOpInterface"> {
   let cppNamespace = "::subfloor";
-  let description = "An op that yields one tensor of a dtype, or fails.";
+  let description = "An op that yields tensors of one type and dtype, or fails.";
   let methods = [
     InterfaceMethod<"The dtype of the result.",
       "::subfloor::DType", "getDtype">,
@@ -44,6 +44,27 @@ def Subfloor_CreationOpInterface
       "::std::optional<::subfloor::Place>", "getPlace">,
     InterfaceMethod<"", "::mlir::Attribute", "removePlaceAttr">
   ];
+}
+
+def Subfloor_DivisionOpInterface
+    : OpInterface<"DivisionOpInterface", [Subfloor_ArrayOpInterface]> {
+  let cppNamespace = "::subfloor";
+  let description = [{
+    An op whose first result is a quotient. A second one is the remainder.
+  }];
+  let methods = [
+    InterfaceMethod<"The dividend.", "::mlir::Value", "getLhs">,
+    InterfaceMethod<"The divisor.", "::mlir::Value", "getRhs">,
+    InterfaceMethod<"", "::subfloor::Rounding", "getRounding">,
+    InterfaceMethod<"", "::subfloor::OnZero", "getOnZero">,
+    InterfaceMethod<"", "::subfloor::Broadcast", "getBroadcast">
+  ];
+  let extraClassDeclaration = [{
+    /// Whether the op must look for zeros in the divisor when it runs.
+    bool needsZeroCheck();
+    /// Whether the operands' shapes can turn out not to broadcast.
+    bool needsShapeCheck();
+  }];
 }
 
 #endif // SUBFLOOR_DIALECT_SUBFLOORINTERFACES_TD

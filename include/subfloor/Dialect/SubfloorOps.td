@@ -18,7 +18,6 @@ class Subfloor_ArrayOp<string mnemonic, list<Trait> traits>
                                 ["inferResultRangesFromOptional"]>,
       DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
                                 ["reifyResultShapes"]>], traits)> {
-  let results = (outs AnyRankedTensor:$result);
   let hasCanonicalizer = 1;
   let hasCustomAssemblyFormat = 1;
   let hasFolder = 1;
@@ -38,6 +37,7 @@ class Subfloor_ArrayOp<string mnemonic, list<Trait> traits>
 
 class Subfloor_CreationOp<string mnemonic> : Subfloor_ArrayOp<mnemonic, [
     AttrSizedOperandSegments, Subfloor_CreationOpInterface]> {
+  let results = (outs AnyRankedTensor:$result);
   dag creationArguments = (ins
     Variadic<AnyType>:$sizes,
     Optional<AnyType>:$shape,
@@ -90,12 +90,30 @@ def Subfloor_EmptyOp : Subfloor_CreationOp<"empty"> {
   let extraClassDeclaration = arrayOpDeclarations;
 }
 
-def Subfloor_FloorDivOp : Subfloor_ArrayOp<"floordiv", [
-    Subfloor_ArrayOpInterface, InferTypeOpAdaptorWithIsCompatible]> {
+def Subfloor_DivisionOperand
+    : AnyTypeOf<[AnyRankedTensor, AnyInteger, AnyFloat]>;
+
+class Subfloor_DivisionOp<string mnemonic, list<Trait> traits = []>
+    : Subfloor_ArrayOp<mnemonic, !listconcat([
+      Subfloor_DivisionOpInterface, InferTypeOpAdaptorWithIsCompatible],
+      traits)> {
+  dag operandsAndDType = (ins
+    Subfloor_DivisionOperand:$lhs,
+    Subfloor_DivisionOperand:$rhs,
+    Subfloor_DTypeAttr:$dtype);
+  dag options = (ins
+    DefaultValuedAttr<Subfloor_OnZeroAttr, "::subfloor::OnZero::Error">:$on_zero,
+    DefaultValuedAttr<Subfloor_BroadcastAttr,
+                      "::subfloor::Broadcast::Dynamic">:$broadcast);
+}
+
+def Subfloor_FloorDivOp : Subfloor_DivisionOp<"floordiv"> {
   let summary = "Elementwise floor division, as `numpy.floor_divide`";
   let description = [{
-    The operands have one dtype, which is neither bool nor complex (D1), and
-    broadcast as in NumPy, also where a `?` is 1 only at run time (D2).
+    The operands have one dtype, which is neither bool nor complex (D1), and one
+    of them may be a scalar (D9). They broadcast as in NumPy, also where a `?`
+    is 1 only at run time (D2). With `broadcast(static)` only a 1 in the type
+    stretches, which lowers to a plain `linalg.generic` (D10).
 
     Integers give the floor of the exact quotient, and `MIN // -1` wraps (D3).
     A zero divisor is an error, or gives 0 with `on_zero(zero)` (D4). Floats
@@ -105,20 +123,70 @@ def Subfloor_FloorDivOp : Subfloor_ArrayOp<"floordiv", [
     %0 = subfloor.floordiv %a, %b : tensor<?x4xi32>, tensor<i32> -> tensor<?x4xi32>
     %1 = subfloor.floordiv %c, %d dtype(uint8) on_zero(zero)
            : tensor<8xi8>, tensor<8xi8> -> tensor<8xi8>
+    %2 = subfloor.floordiv %e, %f broadcast(static)
+           : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
     ```
   }];
-  let arguments = (ins
-    AnyRankedTensor:$lhs,
-    AnyRankedTensor:$rhs,
-    Subfloor_DTypeAttr:$dtype,
-    DefaultValuedAttr<Subfloor_OnZeroAttr,
-                      "::subfloor::OnZero::Error">:$on_zero);
+  let arguments = !con(operandsAndDType, options);
+  let results = (outs AnyRankedTensor:$result);
+  // Version 1 of the bytecode has no `broadcast`.
+  let useCustomPropertiesEncoding = 1;
   let extraClassDeclaration = arrayOpDeclarations # [{
-    /// Whether the op must look for zeros in the divisor when it runs.
-    bool needsZeroCheck();
-    /// Whether the operands' shapes can turn out not to broadcast.
-    bool needsShapeCheck();
+    Rounding getRounding() { return Rounding::Floor; }
   }];
+}
+
+def Subfloor_DivModOp : Subfloor_DivisionOp<"divmod", [
+    AllTypesMatch<["quotient", "remainder"]>]> {
+  let summary = "Elementwise quotient and remainder, as `numpy.divmod`";
+  let description = [{
+    The operands and the options are those of `floordiv`. `rounding` is `floor`,
+    `trunc` or `ceil`. Both results have the one type that is written, and a
+    result that is not used costs nothing (D6).
+
+    For integers the remainder is `lhs - quotient * rhs`, wrapped to the dtype,
+    and both results are 0 where `on_zero(zero)` meets a zero divisor (D7).
+    Floats give NumPy's bits (D8).
+
+    | `rounding` | `-7` by `2` | `7` by `2` | A nonzero remainder has the sign |
+    |---|---|---|---|
+    | `floor` | -4, 1 | 3, 1 | of the divisor |
+    | `trunc` | -3, -1 | 3, 1 | of the dividend |
+    | `ceil` | -3, -1 | 4, -1 | opposite to the divisor's |
+
+    ```mlir
+    %q, %r = subfloor.divmod %a, %b : tensor<?xi64>, tensor<i64> -> tensor<?xi64>
+    %tiles:2 = subfloor.divmod %c, %n rounding(ceil) on_zero(zero)
+           : tensor<?xi32>, i32 -> tensor<?xi32>
+    ```
+  }];
+  let arguments = !con(
+    operandsAndDType,
+    (ins DefaultValuedAttr<Subfloor_RoundingAttr,
+                           "::subfloor::Rounding::Floor">:$rounding),
+    options);
+  let results = (outs AnyRankedTensor:$quotient, AnyRankedTensor:$remainder);
+  let extraClassDeclaration = arrayOpDeclarations # [{
+    ::mlir::RankedTensorType getType() { return getQuotient().getType(); }
+  }];
+}
+
+def Subfloor_CheckOp : Op<Subfloor_Dialect, "check", [
+    MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails with an error of a known kind, unless a condition holds";
+  let description = [{
+    When a query of a shape is answered from an op's operands, this keeps the
+    op's checks (F3). It differs from `cf.assert` in having a kind, which decides
+    the status in C and the exception in Python.
+
+    ```mlir
+    subfloor.check %isEqual, shape_mismatch, "the extents must be equal"
+    ```
+  }];
+  let arguments = (ins I1:$condition, Subfloor_ErrorKindAttr:$kind,
+                       StrAttr:$detail);
+  let assemblyFormat = "$condition `,` custom<Enum>($kind) `,` $detail attr-dict";
+  let hasCanonicalizeMethod = 1;
 }
 
 def Subfloor_ConstantOp : Op<Subfloor_Dialect, "constant", [

@@ -64,6 +64,8 @@ public:
   Expr getBits() const;
   /// The float that has these bits.
   Expr asFloat(mlir::Type type) const;
+  /// Drops the fraction of a float, which must then fit a signed integer.
+  Expr toInteger(unsigned width) const;
   /// All ones where an integer is negative, else zero.
   Expr getSignMask() const;
 
@@ -136,9 +138,9 @@ public:
                                        mlir::Value(ifTrue.like(ifFalse)));
   }
 
+  using Side = llvm::function_ref<llvm::SmallVector<mlir::Value, 2>()>;
   /// Branches on this scalar condition, and emits each side in its own block.
-  Expr branch(llvm::function_ref<mlir::Value()> ifTrue,
-              llvm::function_ref<mlir::Value()> ifFalse) const;
+  mlir::ValueRange branch(Side ifTrue, Side ifFalse) const;
 
 private:
   mlir::Type withElements(mlir::Type elementType) const;

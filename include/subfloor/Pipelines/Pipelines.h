@@ -1,4 +1,4 @@
-//===- Pipelines.h - The three named pipelines ------------------*- C++ -*-===//
+//===- Pipelines.h - The pipelines and their stages -------------*- C++ -*-===//
 
 #ifndef SUBFLOOR_PIPELINES_PIPELINES_H
 #define SUBFLOOR_PIPELINES_PIPELINES_H
@@ -26,19 +26,56 @@ struct HostOptions : mlir::PassPipelineOptions<Derived> {
                             llvm::cl::init("subfloor_")};
 };
 
-struct ToLLVMOptions : HostOptions<ToLLVMOptions> {};
+/// The same, and those of the code that runs on the GPU.
+template <typename Derived>
+struct DeviceOptions : HostOptions<Derived> {
+  using StringOption = typename HostOptions<Derived>::StringOption;
 
-struct ToNVVMOptions : HostOptions<ToNVVMOptions> {
-  StringOption chip{
-      *this, "chip",
-      llvm::cl::desc("GPU architecture (default: the device's, else sm_80)")};
+  StringOption chip{*this, "chip",
+                    llvm::cl::desc("GPU architecture (default: sm_80)")};
   StringOption format{*this, "format",
                       llvm::cl::desc("Embed kernels as ptx, cubin or bitcode"),
                       llvm::cl::init("ptx")};
 };
 
+struct ToLLVMOptions : HostOptions<ToLLVMOptions> {};
+
+struct ToNVVMOptions : DeviceOptions<ToNVVMOptions> {};
+
+struct ToLinalgOptions : mlir::PassPipelineOptions<ToLinalgOptions> {
+  Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc(
+          "Use the instructions of this LLVM CPU, or of the 'host'")};
+  Option<std::string> chip{
+      *this, "chip", llvm::cl::desc("Use the instructions of this NVIDIA GPU")};
+};
+
+/// Every stage takes the same options, and uses those that concern it.
+struct StageOptions : DeviceOptions<StageOptions> {
+  Option<bool> useDevice{
+      *this, "use-device",
+      llvm::cl::desc("Whether the program computes on the GPU")};
+};
+
+/// A part of the way from a program to the LLVM dialect. It accepts what the
+/// stage before it leaves, also from a file, and verifies what it leaves
+/// itself.
+struct Stage {
+  llvm::StringLiteral flag, summary;
+  void (*addPasses)(mlir::OpPassManager &pm, const StageOptions &options);
+
+  void build(mlir::OpPassManager &pm, const StageOptions &options) const;
+};
+
+/// The stages of `--subfloor-to-llvm` and `--subfloor-to-nvvm`, in order. The
+/// first gives the program its `subfloor_exec.entry` ops.
+llvm::ArrayRef<Stage> getStages();
+
 /// `--subfloor-to-linalg`: leaves only upstream dialects on signless tensors.
-void buildToLinalgPipeline(mlir::OpPassManager &pm);
+/// The default options make output that is right on every target (X3).
+void buildToLinalgPipeline(mlir::OpPassManager &pm,
+                           const ToLinalgOptions &options = ToLinalgOptions());
 
 /// `--subfloor-to-llvm`: the tuned CPU pipeline, down to the LLVM dialect.
 void buildToLLVMPipeline(mlir::OpPassManager &pm, const ToLLVMOptions &options);

@@ -20,7 +20,7 @@ namespace subfloor::runtime {
 
 class Frame;
 
-/// Bounded by the 4 KiB that a CUDA kernel's parameters may take at rank 32.
+/// Bounded by the 4 KiB that a CUDA kernel's parameters may take.
 inline constexpr unsigned kMaxOperands = 14;
 /// The most bytes of one operand that a CPU kernel handles in one step.
 inline constexpr unsigned kMaxStepBytes = 512;
@@ -30,6 +30,10 @@ inline constexpr unsigned kThreadsPerBlock = 256;
 /// The steps of one GPU thread, a block apart. Their loads are under way at
 /// once, which keeps the memory busy while other threads compute.
 inline constexpr unsigned kWideSteps = 2, kNarrowSteps = 4;
+/// The loops inside the outermost that a GPU kernel has parameters for. A
+/// launch has under 2^31 steps, and each loop but the innermost at least
+/// doubles them.
+inline constexpr unsigned kMaxInnerLoops = 30;
 /// The least compute capability that kernels are compiled for or run on.
 inline constexpr int kOldestArchitecture = 75;
 
@@ -46,16 +50,11 @@ enum class OperandKind : uint8_t {
   Divisor,
 };
 
-/// Describes a kernel. Its inputs come before its outputs.
+/// The operands of a kernel. Its inputs come before its outputs.
 struct KernelLayout {
   uint8_t numInputs, numOperands;
   /// The elements in one step of a CPU kernel, or one thread of a wide GPU one.
   uint8_t lanes;
-  /// Whether the one output is the entry's one result, and nothing else remains
-  /// to be done. Then the kernel may write to the caller's buffer instead.
-  bool isFinal;
-  /// Whether each check comes out the same for all elements.
-  bool hasUniformChecks;
   uint8_t elementBytes[kMaxOperands];
   OperandKind kinds[kMaxOperands];
 
@@ -70,10 +69,28 @@ struct KernelLayout {
 using HostKernel = int32_t (*)(char *const *operands, int64_t count,
                                int32_t bypassCache);
 
+/// A `subfloor_exec.kernel`, as constant data of the program.
+struct Kernel {
+  const KernelLayout *layout;
+  /// For each check, a byte with its status and then its message as a C string.
+  const char *checks;
+  /// On the CPU these are `HostKernel`s, and on the GPU names within `image`.
+  /// `uniform`, if there is one, reads one element of each `Divisor`. `narrow`
+  /// exists only on the GPU, and takes one element in each step.
+  const void *general, *uniform, *narrow;
+  /// Null, or a kernel that only makes the checks, on the inputs listed.
+  const Kernel *checker;
+  const int32_t *checkedInputs;
+  /// The module with the GPU's code, or null.
+  const char *image;
+  uint64_t imageHash, numChecks;
+};
+
 /// A signature is a table of words: this header, then for each argument and
 /// result an `EncodedTensor` followed by its extents.
 struct EncodedSignature {
-  int64_t usesDevice, numArguments, numResults;
+  /// An entry that applies a kernel takes tensors of any shape.
+  int64_t usesDevice, takesAnyShape, numArguments, numResults;
 };
 
 struct EncodedTensor {
@@ -86,10 +103,7 @@ struct EncodedTensor {
 };
 
 std::vector<int64_t> encodeSignature(const FunctionSignature &signature,
-                                     bool usesDevice);
-
-/// Recovers the arguments and results.
-FunctionSignature decodeSignature(const int64_t *words);
+                                     bool usesDevice, bool takesAnyShape);
 
 /// The compute capability, such as 90, of each CUDA device that is new enough.
 std::vector<int> getDeviceArchitectures();
@@ -110,9 +124,16 @@ SubfloorStatus subfloorRtInvoke(SubfloorContext *context,
                                 const EncodedSignature *signature,
                                 const char *location, void (*body)(Frame *));
 
-/// Fails with `message` unless `condition` is set.
+/// The same for an entry that broadcasts its arguments and applies `kernel`.
+SubfloorStatus subfloorRtApply(SubfloorContext *context,
+                               const SubfloorTensor *arguments,
+                               SubfloorTensor *results,
+                               const EncodedSignature *signature,
+                               const char *location, const Kernel *kernel);
+
+/// Fails with `status` and `message` unless `condition` is set.
 void subfloorRtCheck(Frame *frame, const char *location, int64_t condition,
-                     const char *message);
+                     int64_t status, const char *message);
 
 /// Starts each function that the program calls. Fails if the stack is nearly
 /// used up.
@@ -138,21 +159,11 @@ void subfloorRtSetResult(Frame *frame, const char *location, int64_t index,
                          ...);
 
 /// Takes the extents of the loops, then the operands: two words for a value, a
-/// pointer for a scalar, else a view. `errors` is a run of C strings, a
-/// location and a message for each check. `uniformKernel`, if there is one,
-/// reads one element of each `Divisor`.
-void subfloorRtLaunchOnHost(Frame *frame, const char *location,
-                            const KernelLayout *layout, const char *errors,
-                            HostKernel kernel, HostKernel uniformKernel,
-                            int64_t rank, ...);
-
-/// The same for the GPU, where the kernels are named within a module `image`.
-/// A step of `kernel` is one element, and a step of the others 16 bytes.
-void subfloorRtLaunchOnDevice(Frame *frame, const char *location,
-                              const KernelLayout *layout, const char *errors,
-                              const char *image, uint64_t imageHash,
-                              const char *kernel, const char *wideKernel,
-                              const char *uniformKernel, int64_t rank, ...);
+/// pointer for a scalar, else a view. `checkLocations` is a run of C strings.
+/// With `results`, which has an index for each output, only inputs are passed.
+void subfloorRtLaunch(Frame *frame, const char *location, const Kernel *kernel,
+                      const char *checkLocations, const int32_t *results,
+                      int64_t rank, ...);
 
 /// Takes extents and a view, and returns where the host can access the view.
 void *subfloorRtMapToHost(Frame *frame, const char *location,

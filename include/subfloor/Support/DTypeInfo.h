@@ -19,6 +19,10 @@ struct DTypeInfo {
   const char *name;
   DTypeKind kind;
   unsigned bytes;
+  /// The signless element type, in MLIR's syntax.
+  const char *spelling;
+  char npyLetter;
+  uint8_t dlpackCode;
 
   constexpr unsigned getBitWidth() const {
     return kind == DTypeKind::Bool ? 1 : 8 * bytes;
@@ -30,6 +34,9 @@ struct DTypeInfo {
   constexpr bool isInteger() const {
     return kind == DTypeKind::Signed || kind == DTypeKind::Unsigned;
   }
+  constexpr bool isDivisible() const {
+    return isInteger() || kind == DTypeKind::Float;
+  }
   /// Whether `other` is this dtype, or differs from it only in sign.
   constexpr bool matchesSignless(const DTypeInfo &other) const {
     return isInteger() && other.isInteger() && bytes == other.bytes;
@@ -37,7 +44,8 @@ struct DTypeInfo {
 };
 
 inline constexpr DTypeInfo kDTypeInfos[] = {
-#define SUBFLOOR_DTYPE(ID, NAME, KIND, BYTES) {NAME, DTypeKind::KIND, BYTES},
+#define SUBFLOOR_DTYPE(ID, NAME, KIND, BYTES, SPELLING, NPY, DLPACK, ...)      \
+  {NAME, DTypeKind::KIND, BYTES, SPELLING, NPY, DLPACK},
 #include "subfloor-c/DTypes.def"
 };
 inline constexpr unsigned kNumDTypes = std::size(kDTypeInfos);

@@ -1,9 +1,4 @@
 //===- Status.h - The kinds of run-time error -------------------*- C++ -*-===//
-//
-// An error message starts with the name of its kind. A check is therefore a
-// plain `cf.assert`, and still yields the right status in the end.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef SUBFLOOR_SUPPORT_STATUS_H
 #define SUBFLOOR_SUPPORT_STATUS_H
@@ -32,15 +27,6 @@ inline constexpr std::string_view kStatusNames[] = {
 
 inline std::string formatError(SubfloorStatus status, std::string_view detail) {
   return std::string(kStatusNames[status]).append(": ").append(detail);
-}
-
-/// The inverse of `formatError`. Other text is a failed assertion.
-inline SubfloorStatus getStatusOfError(std::string_view message) {
-  std::string_view name = message.substr(0, message.find(": "));
-  for (unsigned i = SUBFLOOR_OK + 1; i < std::size(kStatusNames); ++i)
-    if (name == kStatusNames[i])
-      return static_cast<SubfloorStatus>(i);
-  return SUBFLOOR_ASSERTION_FAILED;
 }
 
 /// Spells a shape as "[2, ?, 3]"; the most negative extent is unknown.

@@ -23,6 +23,15 @@ def CheckInputPass : Subfloor_ModulePass<"subfloor-check-input"> {
   ];
 }
 
+def UpgradeChecksPass : Pass<"subfloor-upgrade-checks"> {
+  let summary = "Migrate the checks in programs that version 1 folded";
+  let description = [{
+    Version 1 of the dialect had no `subfloor.check`. It wrote a `cf.assert` whose
+    message started with the kind of error.
+  }];
+  let dependentDialects = ["::subfloor::SubfloorDialect"];
+}
+
 def VerifyPass : Pass<"subfloor-verify"> {
   let summary = "Run the verifier, even if the pass manager does not";
   let description = [{
@@ -53,19 +62,19 @@ def CheckExtentsPass : Pass<"subfloor-check-extents"> {
     stand before the op, so fusion keeps them. There is none where the types,
     the origin of the extents or an earlier check show that they are equal.
   }];
-  let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
+  let dependentDialects = ["::subfloor::SubfloorDialect"];
 }
 
 def CheckBoundsPass : Pass<"subfloor-check-bounds"> {
   let summary = "Make a `tensor` op fail where its behaviour is undefined";
   let description = [{
     That is an index or a slice out of bounds, a false cast, and a reshape,
-    concatenation or padding that does not fit. Each gets a `cf.assert`, unless
+    concatenation or padding that does not fit. Each gets a check, unless
     the types prove it right. The pass runs before any lowering, so that only the
     program's own ops are checked.
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect"
+    "::mlir::arith::ArithDialect", "::subfloor::SubfloorDialect"
   ];
 }
 
@@ -115,12 +124,12 @@ def BufferizePass : Subfloor_ModulePass<"subfloor-bufferize"> {
   }];
 }
 
-def PlaceBuffersPass : Subfloor_ModulePass<"subfloor-place-buffers"> {
-  let summary = "Decide where each buffer lives and each op runs";
+def OutlineKernelsPass : Subfloor_ModulePass<"subfloor-outline-kernels"> {
+  let summary = "Turn elementwise linalg ops into launches of kernels";
   let description = [{
-    A buffer that becomes a result is marked, so that it can be the caller's own
-    (R2). With a device, elementwise ops run there, apart from arithmetic on
-    shapes (P3), and host ops map the buffers that may be on the device.
+    A kernel knows nothing of shapes, so equal ones are shared. Ops on a few
+    elements stay on the host, and so, with a device, does arithmetic on shapes
+    (P3). Allocations become `subfloor_exec.alloc`.
   }];
   let options = deviceOption;
   let dependentDialects = [
@@ -128,15 +137,45 @@ def PlaceBuffersPass : Subfloor_ModulePass<"subfloor-place-buffers"> {
   ];
 }
 
-def OutlineKernelsPass : Subfloor_ModulePass<"subfloor-outline-kernels"> {
-  let summary = "Turn elementwise linalg ops into launches of kernels";
+def PlaceBuffersPass : Subfloor_ModulePass<"subfloor-place-buffers"> {
+  let summary = "Decide where each buffer lives";
   let description = [{
-    A kernel knows nothing of shapes, so equal ones are shared.
+    With a device, a buffer lives where it is written, and each op of the host
+    maps the buffers that may be on the device. Without one there is nothing to
+    decide.
   }];
   let options = deviceOption;
   let dependentDialects = [
-    "::mlir::func::FuncDialect", "::subfloor::exec::ExecDialect"
+    "::mlir::arith::ArithDialect", "::subfloor::exec::ExecDialect"
   ];
+}
+
+def UseResultBuffersPass : Subfloor_ModulePass<"subfloor-use-result-buffers"> {
+  let summary = "Let results be computed in the caller's buffers (R2)";
+  let description = [{
+    If the last launch of an entry computes all its results, it names them in
+    place of outputs, and its kernel gets a checker. Otherwise each allocation
+    that becomes a result is marked.
+  }];
+}
+
+def LowerChecksPass : Pass<"subfloor-lower-checks"> {
+  let summary = "Turn each `require` outside a kernel into `subfloor.check`";
+  let options = [
+    Option<"toAsserts", "to-asserts", "bool", "false",
+           "Go on to cf.assert, for pipelines without our runtime">,
+    Option<"locateMessages", "locate-messages", "bool", "false",
+           "Put the location into the message of each such assertion">
+  ];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def LowerBroadcastsPass : Pass<"subfloor-lower-broadcasts"> {
+  let summary = "Turn each broadcast of a buffer into a view with a stride of zero";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def ExpandBroadcastsPass : Pass<"subfloor-expand-broadcasts"> {

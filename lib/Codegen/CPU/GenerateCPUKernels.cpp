@@ -8,12 +8,12 @@
 #include "../KernelBody.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "subfloor/Codegen/Passes.h"
-#include "subfloor/Codegen/TargetMachine.h"
-#include "llvm/Target/TargetMachine.h"
+#include "subfloor/Division/Target.h"
+#include "subfloor/Runtime/ABI.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_GENERATECPUKERNELSPASS
@@ -26,9 +26,9 @@ using namespace subfloor;
 /// A register of the narrowest operand, if the widest then leaves enough
 /// registers free. More lanes would mostly just take longer to compile, but
 /// 32-bit elements divide faster two AVX2 registers at a time.
-static unsigned chooseLanes(KernelSource &source, unsigned vectorBytes) {
-  auto [narrowest, widest] = source.getElementSizes();
-  bool divides = !source.function.getOps<exec::FloorDivOp>().empty();
+static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
+  auto [narrowest, widest] = KernelOperands(kernel).getElementSizes();
+  bool divides = !kernel.getRegion().getOps<exec::DivModOp>().empty();
   unsigned fewest = divides && vectorBytes == 32 && widest <= 4 ? 16 : 8;
   return std::max(fewest,
                   std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
@@ -38,9 +38,9 @@ namespace {
 
 class KernelBuilder {
 public:
-  KernelBuilder(KernelSource &source, unsigned lanes, Hardware hardware)
-      : source(source), lanes(lanes), hardware(hardware),
-        outer(source.function.getLoc(), source.function), body(outer),
+  KernelBuilder(exec::KernelOp kernel, unsigned lanes, DivisionTarget target)
+      : kernel(kernel), operands(kernel), lanes(lanes), target(target),
+        outer(kernel.getLoc(), kernel), body(outer),
         pointerType(LLVM::LLVMPointerType::get(outer.getContext())) {}
 
   /// With `isUniform`, each `Divisor` is read just once.
@@ -50,11 +50,12 @@ private:
   Value getAddress(unsigned operand, Value index);
   Value loadLanes(unsigned operand, Value index);
   void emitStores(ValueRange outputs, Value index, Value bypassCache);
-  Value accumulateFailures(scf::ForOp &loop, ArrayRef<Value> failures);
+  Value accumulateChecks(scf::ForOp &loop, ArrayRef<Value> conditions);
 
-  KernelSource &source;
+  exec::KernelOp kernel;
+  KernelOperands operands;
   unsigned lanes;
-  Hardware hardware;
+  DivisionTarget target;
   ImplicitLocOpBuilder outer, body;
   Type pointerType;
   SmallVector<Value> bases;
@@ -64,14 +65,14 @@ private:
 
 Value KernelBuilder::getAddress(unsigned operand, Value index) {
   Type element = LLVM::LLVMArrayType::get(
-      body.getI8Type(), getElementBytes(source.types[operand]));
+      body.getI8Type(), getElementBytes(operands.types[operand]));
   return LLVM::GEPOp::create(body, pointerType, element, bases[operand], index);
 }
 
 Value KernelBuilder::loadLanes(unsigned operand, Value index) {
   // The CPU's own prefetcher falls behind a loop that has work to do.
   constexpr int32_t kPrefetchDistance = 2048, kCacheLine = 64;
-  Type type = source.types[operand];
+  Type type = operands.types[operand];
   Value address = getAddress(operand, index);
   for (unsigned line = 0; line < lanes * getElementBytes(type);
        line += kCacheLine)
@@ -96,34 +97,35 @@ void KernelBuilder::emitStores(ValueRange outputs, Value index,
                                          : branch.elseBlock());
     for (auto [i, output] : llvm::enumerate(outputs))
       LLVM::StoreOp::create(body, output,
-                            getAddress(source.getNumInputs() + i, index),
+                            getAddress(operands.numInputs + i, index),
                             bypass ? runtime::kWideAlignment : 1,
                             /*isVolatile=*/false, /*isNonTemporal=*/bypass);
   }
 }
 
-/// Carries each failure through the loop by one instruction, and returns the
+/// Carries each condition through the loop by one instruction, and returns the
 /// status.
-Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
-                                        ArrayRef<Value> failures) {
+Value KernelBuilder::accumulateChecks(scf::ForOp &loop,
+                                      ArrayRef<Value> conditions) {
   IRRewriter rewriter(outer);
-  SmallVector<Value> masks(failures);
+  SmallVector<Value> summaries(conditions);
   SmallVector<unsigned> carried;
-  auto checks = llvm::to_vector(source.function.getOps<exec::RequireOp>());
-  for (auto [i, mask] : llvm::enumerate(masks)) {
-    if (!isa<VectorType>(mask.getType()))
+  for (auto [i, check] :
+       llvm::enumerate(kernel.getRegion().getOps<exec::RequireOp>())) {
+    Expr condition(body, conditions[i]);
+    if (!condition.isVector())
       continue;
-    // What is carried is zero in the lanes that failed: the least divisor, or
-    // else a mask. A mask stays as wide as the operands of its comparison only
-    // if the back end sees it extended in the same block.
-    body.setInsertionPointAfterValue(mask);
-    std::optional<Expr> divisor = findZeroTest({body, mask});
-    if (divisor && divisor->getWidth() == 64 && hardware == Hardware::Generic)
-      divisor.reset();
-    Expr next = divisor ? *divisor
-                        : Expr(body, mask)
-                              .resize(8 * getElementBytes(checks[i].getType()),
-                                      /*isSigned=*/true);
+    // A lane of what is carried becomes zero once it fails. Without an unsigned
+    // minimum of that width, this carries a mask. LLVM keeps a mask as wide as
+    // the operands of its comparison only if it is extended in the same block.
+    body.setInsertionPointAfterValue(condition);
+    unsigned width = condition.getWidth();
+    bool takesMinimum = width > 1 && (width < 64 || target.hasAVX512());
+    Expr next = takesMinimum
+                    ? condition
+                    : (condition != 0)
+                          .resize(check.getType().getIntOrFloatBitWidth(),
+                                  /*isSigned=*/true);
     outer.setInsertionPoint(loop);
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
         rewriter, Value(Expr(outer, next).like(-1)),
@@ -131,48 +133,48 @@ Value KernelBuilder::accumulateFailures(scf::ForOp &loop,
         [&](OpBuilder &, Location, ArrayRef<BlockArgument> carries) {
           body.setInsertionPointAfterValue(next);
           Expr carry(body, carries.front());
-          return SmallVector<Value>{divisor ? carry.apply<arith::MinUIOp>(next)
-                                            : carry & (next ^ -1)};
+          return SmallVector<Value>{
+              takesMinimum ? carry.apply<arith::MinUIOp>(next) : carry & next};
         }));
     carried.push_back(i);
   }
 
   outer.setInsertionPointAfter(loop);
   for (auto [i, result] : llvm::zip_equal(carried, loop.getResults()))
-    masks[i] = Expr(outer, result) == 0;
+    summaries[i] = result;
   Expr status(outer, arith::ConstantIntOp::create(outer, 0, 32));
-  for (size_t i = masks.size(); i > 0; --i)
-    status = isAnySet({outer, masks[i - 1]}, hardware)
-                 .select(status.like(i), status);
+  for (size_t i = summaries.size(); i > 0; --i)
+    status =
+        isAnyZero({outer, summaries[i - 1]}).select(status.like(i), status);
   return status;
 }
 
 SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
-  auto kernel = func::FuncOp::create(
+  auto function = LLVM::LLVMFuncOp::create(
       outer, name,
-      outer.getFunctionType(
-          {pointerType, outer.getI64Type(), outer.getI32Type()},
-          outer.getI32Type()));
-  kernel.setPrivate();
-  kernel->setAttr(exec::kKernelAttr, outer.getUnitAttr());
-  outer.setInsertionPointToStart(kernel.addEntryBlock());
-  for (int32_t i = 0; i < static_cast<int32_t>(source.types.size()); ++i)
+      LLVM::LLVMFunctionType::get(
+          outer.getI32Type(),
+          {pointerType, outer.getI64Type(), outer.getI32Type()}),
+      LLVM::Linkage::Internal);
+  function.setPassthroughAttr(outer.getStrArrayAttr(kVectorCodeAttribute));
+  outer.setInsertionPointToStart(function.addEntryBlock(outer));
+  for (int32_t i = 0; i < static_cast<int32_t>(operands.types.size()); ++i)
     bases.push_back(LLVM::LoadOp::create(
         outer, pointerType,
         LLVM::GEPOp::create(outer, pointerType, pointerType,
-                            kernel.getArgument(0), LLVM::GEPArg(i))));
+                            function.getArgument(0), LLVM::GEPArg(i))));
 
-  Expr count(outer, kernel.getArgument(1));
-  Value bypassCache = Expr(outer, kernel.getArgument(2)) != 0;
+  Expr count(outer, function.getArgument(1));
+  Value bypassCache = Expr(outer, function.getArgument(2)) != 0;
   Value first = count.like(0), stride = count.like(lanes);
   auto loop = scf::ForOp::create(outer, first, count, stride);
   outer.setInsertionPoint(loop);
   body.setInsertionPointToStart(loop.getBody());
 
   SmallVector<Value> inputs;
-  for (unsigned i = 0; i < source.getNumInputs(); ++i) {
-    Type type = source.types[i];
-    if (source.varies(i, isUniform))
+  for (unsigned i = 0; i < operands.numInputs; ++i) {
+    Type type = operands.types[i];
+    if (operands.varies(i, isUniform))
       inputs.push_back(loadLanes(i, loop.getInductionVar()));
     else
       inputs.push_back(scalarFromStorage(
@@ -181,11 +183,10 @@ SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
                                /*alignment=*/1),
           type));
   }
-  KernelStep step =
-      emitKernelStep(source.function, inputs, lanes, hardware, outer, body);
+  KernelStep step = emitKernelStep(kernel, inputs, lanes, outer, body);
   emitStores(step.outputs, loop.getInductionVar(), bypassCache);
-  func::ReturnOp::create(outer, accumulateFailures(loop, step.failures));
-  return SymbolRefAttr::get(kernel);
+  LLVM::ReturnOp::create(outer, accumulateChecks(loop, step.conditions));
+  return SymbolRefAttr::get(function);
 }
 
 namespace {
@@ -195,26 +196,24 @@ struct GenerateCPUKernelsPass
   using GenerateCPUKernelsPassBase::GenerateCPUKernelsPassBase;
 
   void runOnOperation() override {
-    auto machine = createTargetMachine(triple, cpu);
-    if (!machine) {
-      emitError(getOperation().getLoc(), llvm::toString(machine.takeError()));
+    auto target =
+        DivisionTarget::forCPU(cpu.empty() ? "host" : StringRef(cpu), triple);
+    if (!target) {
+      emitError(getOperation().getLoc(), llvm::toString(target.takeError()));
       return signalPassFailure();
     }
-    unsigned vectorBytes = getVectorBytes(**machine);
-    Hardware hardware =
-        vectorBytes == 64 ? Hardware::AVX512 : Hardware::Generic;
-    auto generate = [&](KernelSource &source, unsigned,
-                        const std::string &name) {
-      unsigned lanes = chooseLanes(source, vectorBytes);
+    auto generate = [&](exec::KernelOp kernel, const std::string &name) {
+      unsigned lanes = chooseLanes(kernel, target->vectorBytes);
       auto build = [&](bool isUniform) {
-        return KernelBuilder(source, lanes, hardware)
+        return KernelBuilder(kernel, lanes, *target)
             .build(isUniform ? name + "_uniform" : name, isUniform);
       };
-      return GeneratedKernel{build(false), /*wide=*/{},
-                             source.hasDivisor() ? build(true) : nullptr,
-                             lanes};
+      return GeneratedCode{lanes, build(false),
+                           KernelOperands(kernel).hasDivisor() ? build(true)
+                                                               : nullptr,
+                           /*narrow=*/nullptr};
     };
-    generateKernels(getOperation(), /*byRank=*/false, generate);
+    generateKernels(getOperation(), /*onDevice=*/false, generate);
   }
 };
 

@@ -11,9 +11,7 @@
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "subfloor/Codegen/Passes.h"
 #include "subfloor/Codegen/TargetMachine.h"
-#include "subfloor/Runtime/ABI.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_COMPILEGPUKERNELSPASS
@@ -22,27 +20,6 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::kOldestArchitecture;
-
-constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
-constexpr int kDefaultArchitecture = 80;
-
-static bool isKnownChip(StringRef chip) {
-  return !llvm::errorToBool(createTargetMachine(kTriple, chip).takeError());
-}
-
-/// The newest chip that LLVM knows and whose PTX every device present can run.
-/// A cubin runs on one family of chips only, so it is for the first device.
-static std::string getDefaultChip(bool isCubin) {
-  std::vector<int> present = runtime::getDeviceArchitectures();
-  if (!isCubin)
-    llvm::sort(present);
-  for (int number = present.empty() ? 0 : present.front();
-       number >= kOldestArchitecture; --number)
-    if (std::string chip = "sm_" + std::to_string(number); isKnownChip(chip))
-      return chip;
-  return "sm_" + std::to_string(kDefaultArchitecture);
-}
 
 static StringRef getToolkitPath() {
   StringRef path = NVVM::getCUDAToolkitPath();
@@ -68,6 +45,11 @@ static LogicalResult lowerToNVVM(gpu::GPUModuleOp module) {
   target.addLegalDialect<NVVM::NVVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp>();
 
+  // Upstream drops `llvm.byval` from the parameters that it converts.
+  DenseMap<StringAttr, ArrayAttr> parameterAttrs;
+  for (auto function : module.getOps<gpu::GPUFuncOp>())
+    parameterAttrs[function.getNameAttr()] = function.getArgAttrsAttr();
+
   // In two steps, as the GPU patterns would call libdevice for all math.
   RewritePatternSet exact(context);
   populateScalarsToLLVMPatterns(converter, exact);
@@ -81,6 +63,9 @@ static LogicalResult lowerToNVVM(gpu::GPUModuleOp module) {
       failed(applyFullConversion(module, target, std::move(rest))))
     return failure();
   removeCasts(module);
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (ArrayAttr attrs = parameterAttrs.lookup(function.getSymNameAttr()))
+      function.setArgAttrsAttr(attrs);
   return success();
 }
 
@@ -97,13 +82,8 @@ struct CompileGPUKernelsPass
 
   LogicalResult run() {
     Location loc = getOperation().getLoc();
-    std::string target =
-        chip.empty() ? getDefaultChip(format == "cubin") : chip;
-    StringRef digits = target;
-    int architecture = 0;
-    if (!digits.consume_front("sm_") ||
-        digits.consumeInteger(10, architecture) ||
-        architecture < kOldestArchitecture || !isKnownChip(target))
+    StringRef target = chip.empty() ? StringRef(kDefaultChip) : chip.getValue();
+    if (!isSupportedChip(target))
       return emitError(loc)
              << "'" << target << "' is no supported chip; use sm_75 or later";
     if (!llvm::is_contained<StringRef>({"ptx", "cubin", "bitcode", "nvvm"},
@@ -122,8 +102,9 @@ struct CompileGPUKernelsPass
       return success();
     for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
       module.setTargetsAttr(ArrayAttr::get(
-          &getContext(), NVVM::NVVMTargetAttr::get(
-                             &getContext(), /*optLevel=*/2, kTriple, target)));
+          &getContext(),
+          NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/2, kGPUTriple,
+                                    target)));
     gpu::CompilationTarget output =
         format == "ptx"     ? gpu::CompilationTarget::Assembly
         : format == "cubin" ? gpu::CompilationTarget::Binary

@@ -1,6 +1,6 @@
 //===- GenerateGPUKernels.cpp - A few steps for each thread ---------------===//
 //
-// The parameters are those that lib/Runtime/DeviceLaunch.cpp passes.
+// The parameters are those that lib/Runtime/CUDA/DeviceLaunch.cpp passes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -8,10 +8,10 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "subfloor/Codegen/Passes.h"
+#include "subfloor/Runtime/ABI.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_GENERATEGPUKERNELSPASS
@@ -20,23 +20,23 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::OperandKind;
+using exec::InputKind;
 
 constexpr unsigned kGlobalAddressSpace = 1;
 
 namespace {
 
 /// What a step is: one element, or 16 bytes of the narrowest operand, or that
-/// with one element of each `Divisor`.
+/// with one element of each `divisor`.
 enum class Variant { Narrow, Wide, Uniform };
 
 class KernelBuilder {
 public:
-  KernelBuilder(gpu::GPUModuleOp module, KernelSource &source, unsigned rank,
+  KernelBuilder(gpu::GPUModuleOp module, exec::KernelOp kernel,
                 unsigned wideLanes, Variant variant)
-      : source(source), rank(std::max(rank, 1U)),
+      : kernel(kernel), operands(kernel),
         lanes(variant == Variant::Narrow ? 1 : wideLanes), variant(variant),
-        builder(ImplicitLocOpBuilder::atBlockEnd(source.function.getLoc(),
+        builder(ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(),
                                                  module.getBody())),
         pointerType(LLVM::LLVMPointerType::get(builder.getContext(),
                                                kGlobalAddressSpace)) {}
@@ -44,80 +44,144 @@ public:
   StringAttr build(const std::string &name);
 
 private:
-  using Position = SmallVector<Expr>;
-  /// A value or an address, and the strides of an array.
-  struct Operand {
-    Value base;
-    SmallVector<Value> strides;
-    /// The value of a `Scalar` whose address is null.
-    Value immediate;
-  };
-  struct Loop {
-    Expr size, multiplier, shift;
+  /// For each operand, the address of one step's elements.
+  using Addresses = SmallVector<Value>;
+  struct Parameters {
+    /// Null for an operand that is passed by value.
+    Value address;
+    /// That of a single element. It counts if the address is null at run time.
+    Value value;
+    /// That of an array, along the outermost loop.
+    Value stride;
   };
 
-  Expr addParameter(Type type);
-  void addParameters();
-  Position delinearize(Expr step);
-  Value getAddress(unsigned operand, const Position &position);
+  void addParameters(gpu::GPUFuncOp function);
+  Expr readTable(Type type, ArrayRef<LLVM::GEPArg> indices);
+  SmallVector<Addresses> locate(ArrayRef<Value> steps);
   unsigned getAlignment(Type element, bool allLanes) const;
-  Value load(unsigned input, const Position &position);
-  void store(unsigned output, Value value, const Position &position);
+  Value load(unsigned input, Value address);
+  void store(unsigned output, Value value, Value address);
+  void reportFailures(ArrayRef<Value> conditions);
 
-  KernelSource &source;
-  unsigned rank, lanes;
+  exec::KernelOp kernel;
+  KernelOperands operands;
+  unsigned lanes;
   Variant variant;
   ImplicitLocOpBuilder builder;
-  Type pointerType;
+  Type pointerType, tableType;
 
-  Value failures, numSteps;
-  SmallVector<Operand> operands;
-  /// From the innermost. The outermost needs no entry.
-  SmallVector<Loop> loops;
+  Value failures, numSteps, repeats, numInnerLoops, table;
+  SmallVector<Parameters> parameters;
+  SmallVector<unsigned> arrays;
 };
 
 } // namespace
 
-Expr KernelBuilder::addParameter(Type type) {
-  return {builder, builder.getBlock()->addArgument(type, builder.getLoc())};
-}
-
-void KernelBuilder::addParameters() {
-  failures = addParameter(pointerType);
-  for (auto [type, kind] : llvm::zip_equal(source.types, source.kinds)) {
-    Operand &operand = operands.emplace_back();
-    operand.base = addParameter(
-        kind == OperandKind::Value ? getStorageType(type, 1) : pointerType);
-    if (kind == OperandKind::Scalar)
-      operand.immediate = addParameter(getStorageType(type, 1));
-    for (unsigned dim = 0; dim < rank && kind >= OperandKind::Array; ++dim)
-      operand.strides.push_back(addParameter(builder.getI64Type()));
+void KernelBuilder::addParameters(gpu::GPUFuncOp function) {
+  auto add = [&](Type type) {
+    return function.front().addArgument(type, builder.getLoc());
+  };
+  failures = add(pointerType);
+  for (auto [index, type] : llvm::enumerate(operands.types)) {
+    Parameters &own = parameters.emplace_back();
+    if (operands.kinds[index] != InputKind::Value)
+      own.address = add(pointerType);
+    if (operands.isArray(index)) {
+      own.stride = add(builder.getI64Type());
+      arrays.push_back(index);
+    } else {
+      own.value = add(getStorageType(type, 1));
+    }
   }
   Type word = builder.getI32Type();
-  numSteps = addParameter(word);
-  for (unsigned dim = 1; dim < rank; ++dim)
-    loops.push_back(
-        {addParameter(word), addParameter(word), addParameter(word)});
+  for (Value *parameter : {&numSteps, &repeats, &numInnerLoops})
+    *parameter = add(word);
+
+  auto getRows = [](Type type, size_t columns) {
+    return LLVM::LLVMArrayType::get(LLVM::LLVMArrayType::get(type, columns),
+                                    runtime::kMaxInnerLoops);
+  };
+  tableType = LLVM::LLVMStructType::getLiteral(
+      builder.getContext(),
+      {getRows(word, 3), getRows(builder.getI64Type(), arrays.size())});
+  table = add(LLVM::LLVMPointerType::get(builder.getContext()));
+  function.setType(
+      builder.getFunctionType(function.front().getArgumentTypes(), {}));
+  function.setArgAttrs(
+      function.getNumArguments() - 1,
+      {builder.getNamedAttr(LLVM::LLVMDialect::getByValAttrName(),
+                            TypeAttr::get(tableType)),
+       builder.getNamedAttr(LLVM::LLVMDialect::getAlignAttrName(),
+                            builder.getI64IntegerAttr(alignof(int64_t)))});
 }
 
-KernelBuilder::Position KernelBuilder::delinearize(Expr step) {
-  Position position;
-  for (auto [size, multiplier, shift] : loops) {
+Expr KernelBuilder::readTable(Type type, ArrayRef<LLVM::GEPArg> indices) {
+  return {builder,
+          LLVM::LoadOp::create(builder, type,
+                               LLVM::GEPOp::create(builder, table.getType(),
+                                                   tableType, table, indices))};
+}
+
+/// Takes the index along each inner loop off the steps, by a multiplication in
+/// place of a division. What remains is the index along the outermost.
+SmallVector<KernelBuilder::Addresses>
+KernelBuilder::locate(ArrayRef<Value> steps) {
+  // For each step, what remains of it and then the offset into each array.
+  size_t group = 1 + arrays.size();
+  Value zero = arith::ConstantIntOp::create(builder, 0, 64);
+  SmallVector<Value> state(steps.size() * group, zero);
+  for (auto [i, step] : llvm::enumerate(steps))
+    state[i * group] = step;
+
+  Expr count(builder, numInnerLoops);
+  Value first = count.like(0), one = count.like(1);
+  auto loop = scf::ForOp::create(builder, first, count, one, state);
+  auto noUnrolling = LLVM::LoopUnrollAttr::get(
+      builder.getContext(), /*disable=*/builder.getBoolAttr(true), {}, {}, {},
+      {}, {}, {});
+  loop->setAttr("loop_annotation",
+                LLVM::LoopAnnotationAttr::get(builder.getContext(), {}, {}, {},
+                                              noUnrolling, {}, {}, {}, {}, {},
+                                              {}, {}, {}, {}, {}, {}));
+  builder.setInsertionPointToStart(loop.getBody());
+  Value dim = loop.getInductionVar();
+  auto readDivider = [&](int32_t field) {
+    return readTable(builder.getI32Type(), {0, 0, dim, field});
+  };
+  Expr size = readDivider(0), shift = readDivider(1),
+       multiplier = readDivider(2);
+  state.assign(loop.getRegionIterArgs().begin(),
+               loop.getRegionIterArgs().end());
+  for (size_t i = 0; i < state.size(); i += group) {
+    Expr step(builder, state[i]);
     Expr product = (step.resize(64) * multiplier.resize(64) >> 32).resize(32);
     Expr outer = (product + step) >> shift;
-    position.push_back((step - outer * size).resize(64));
-    step = outer;
+    Expr index = (step - outer * size).resize(64);
+    state[i] = outer;
+    for (int32_t array = 0; array < static_cast<int32_t>(arrays.size());
+         ++array) {
+      Expr stride = readTable(builder.getI64Type(), {0, 1, dim, array});
+      state[i + 1 + array] =
+          index * stride + Expr(builder, state[i + 1 + array]);
+    }
   }
-  position.push_back(step.resize(64));
-  return position;
-}
+  scf::YieldOp::create(builder, state);
+  builder.setInsertionPointAfter(loop);
 
-Value KernelBuilder::getAddress(unsigned operand, const Position &position) {
-  Expr offset = position.front().like(0);
-  for (auto [index, stride] : llvm::zip(position, operands[operand].strides))
-    offset = offset + index * Expr(builder, stride);
-  return LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(),
-                             operands[operand].base, Value(offset));
+  SmallVector<Addresses> addresses;
+  for (size_t i = 0; i < state.size(); i += group) {
+    Addresses &own = addresses.emplace_back(
+        llvm::map_range(parameters, std::mem_fn(&Parameters::address)));
+    Expr index = Expr(builder, loop.getResult(i)).resize(64);
+    for (auto [array, operand] : llvm::enumerate(arrays)) {
+      Expr offset = index * Expr(builder, parameters[operand].stride) +
+                    Expr(builder, loop.getResult(i + 1 + array));
+      own[operand] =
+          LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(),
+                              own[operand], Value(offset));
+    }
+  }
+  return addresses;
 }
 
 unsigned KernelBuilder::getAlignment(Type element, bool allLanes) const {
@@ -126,59 +190,84 @@ unsigned KernelBuilder::getAlignment(Type element, bool allLanes) const {
              : getStorageType(element, 1).getElementTypeBitWidth() / 8;
 }
 
-Value KernelBuilder::load(unsigned input, const Position &position) {
-  Type type = source.types[input];
-  OperandKind kind = source.kinds[input];
-  if (kind == OperandKind::Value)
-    return scalarFromStorage(builder, operands[input].base, type);
-  Value address = getAddress(input, position);
+Value KernelBuilder::load(unsigned input, Value address) {
+  using Values = SmallVector<Value, 2>;
+  Type type = operands.types[input];
   auto read = [&](bool allLanes) -> Value {
     return LLVM::LoadOp::create(builder,
                                 getStorageType(type, allLanes ? lanes : 1),
                                 address, getAlignment(type, allLanes));
   };
-  if (Value immediate = operands[input].immediate) {
-    Expr bits(builder, LLVM::PtrToIntOp::create(builder, builder.getI64Type(),
-                                                operands[input].base));
-    Value stored = (bits == 0).branch([&] { return immediate; },
-                                      [&] { return read(false); });
+  if (Value stored = parameters[input].value) {
+    if (address) {
+      Expr bits(builder, LLVM::PtrToIntOp::create(builder, builder.getI64Type(),
+                                                  address));
+      stored = (bits == 0).branch([&] { return Values{stored}; },
+                                  [&] { return Values{read(false)}; })[0];
+    }
     return scalarFromStorage(builder, stored, type);
   }
   auto readOne = [&] { return scalarFromStorage(builder, read(false), type); };
-  if (!source.varies(input, variant == Variant::Uniform))
+  if (!operands.varies(input, variant == Variant::Uniform))
     return readOne();
-  if (kind == OperandKind::Array || lanes == 1)
+  if (operands.kinds[input] == InputKind::Array || lanes == 1)
     return fromStorage(builder, read(true), type);
-  Expr repeats = Expr(builder, operands[input].strides.front()) == 0;
+  Expr isRepeated = (Expr(builder, repeats) & (1 << input)) != 0;
   return fromStorage(
       builder,
-      repeats.branch([&] { return toStorage(builder, readOne(), type, lanes); },
-                     [&] { return read(true); }),
+      isRepeated.branch(
+          [&] { return Values{toStorage(builder, readOne(), type, lanes)}; },
+          [&] { return Values{read(true)}; })[0],
       type);
 }
 
-void KernelBuilder::store(unsigned output, Value value,
-                          const Position &position) {
+void KernelBuilder::store(unsigned output, Value value, Value address) {
   Expr stored(builder, value);
   // Where a store narrows a register that holds a float, ptxas converts its
   // value and does not take its bits. Adding a zero that LLVM cannot foresee
   // makes the register an integer.
   if (lanes == 1 && !stored.isFloat())
     stored = stored + (Expr(builder, numSteps) >> 31).resize(stored.getWidth());
-  LLVM::StoreOp::create(builder, stored, getAddress(output, position),
-                        getAlignment(source.types[output], /*allLanes=*/true));
+  LLVM::StoreOp::create(
+      builder, stored, address,
+      getAlignment(operands.types[output], /*allLanes=*/true));
+}
+
+/// LLVM would compare narrow lanes one by one, so this tests a word at a time.
+/// A lane that borrows into its top bit was zero, or lies above one that was.
+static Expr isAnyZeroByWords(Expr x) {
+  if (!x.isVector() || !llvm::is_contained({8U, 16U}, x.getWidth()) ||
+      x.getLanes() * x.getWidth() < 32)
+    return isAnyZero(x);
+  Expr words = x.regroup(32), ones = x.like(1).regroup(32);
+  Expr borrows = (words - ones) & (words ^ -1);
+  return (borrows.reduce(vector::CombiningKind::OR) &
+          (ones[0] << (x.getWidth() - 1))) != 0;
+}
+
+/// A trap would ruin the context, so each check sets a byte for the host.
+void KernelBuilder::reportFailures(ArrayRef<Value> conditions) {
+  for (auto [index, condition] : llvm::enumerate(conditions)) {
+    auto report =
+        scf::IfOp::create(builder, isAnyZeroByWords({builder, condition}));
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(report.thenBlock());
+    LLVM::StoreOp::create(
+        builder, arith::ConstantIntOp::create(builder, 1, 8),
+        LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(), failures,
+                            LLVM::GEPArg(static_cast<int32_t>(index))));
+  }
 }
 
 StringAttr KernelBuilder::build(const std::string &name) {
-  auto kernel =
+  auto function =
       gpu::GPUFuncOp::create(builder, name, builder.getFunctionType({}, {}));
-  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
-                  builder.getUnitAttr());
-  kernel.setKnownBlockSize(ArrayRef<int32_t>{runtime::kThreadsPerBlock, 1, 1});
-  builder.setInsertionPointToStart(&kernel.front());
-  addParameters();
-  kernel.setType(
-      builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                    builder.getUnitAttr());
+  function.setKnownBlockSize(
+      ArrayRef<int32_t>{runtime::kThreadsPerBlock, 1, 1});
+  builder.setInsertionPointToStart(&function.front());
+  addParameters(function);
 
   unsigned stepsPerThread =
       variant == Variant::Narrow ? runtime::kNarrowSteps : runtime::kWideSteps;
@@ -193,35 +282,25 @@ StringAttr KernelBuilder::build(const std::string &name) {
   gpu::ReturnOp::create(builder);
   builder.setInsertionPointToStart(inBounds.thenBlock());
 
-  SmallVector<Position> positions;
-  SmallVector<SmallVector<Value>> loaded(stepsPerThread);
+  SmallVector<Value> steps;
   for (unsigned i = 0; i < stepsPerThread; ++i) {
     // Past the end, a thread repeats its first step.
     Expr step = first + i * runtime::kThreadsPerBlock;
-    positions.push_back(delinearize(step.isBelow(limit).select(step, first)));
-    for (unsigned input = 0; input < source.getNumInputs(); ++input)
-      loaded[i].push_back(load(input, positions.back()));
+    steps.push_back(step.isBelow(limit).select(step, first));
   }
-  for (auto [position, inputs] : llvm::zip_equal(positions, loaded)) {
-    KernelStep step = emitKernelStep(source.function, inputs, lanes,
-                                     Hardware::GPU, builder, builder);
+  SmallVector<Addresses> addresses = locate(steps);
+  SmallVector<SmallVector<Value>> loaded(stepsPerThread);
+  for (auto [own, inputs] : llvm::zip_equal(addresses, loaded))
+    for (unsigned input = 0; input < operands.numInputs; ++input)
+      inputs.push_back(load(input, own[input]));
+  for (auto [own, inputs] : llvm::zip_equal(addresses, loaded)) {
+    KernelStep step = emitKernelStep(kernel, inputs, lanes, builder, builder);
     for (auto [index, output] : llvm::enumerate(step.outputs))
-      store(source.getNumInputs() + index, output, position);
-    // No trap, which would ruin the context: the host reads a byte for each
-    // check afterwards.
-    for (auto [index, failure] : llvm::enumerate(step.failures)) {
-      auto report = scf::IfOp::create(
-          builder, isAnySet({builder, failure}, Hardware::GPU));
-      OpBuilder::InsertionGuard guard(builder);
-      builder.setInsertionPointToStart(report.thenBlock());
-      LLVM::StoreOp::create(
-          builder, arith::ConstantIntOp::create(builder, 1, 8),
-          LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(),
-                              failures,
-                              LLVM::GEPArg(static_cast<int32_t>(index))));
-    }
+      store(operands.numInputs + index, output,
+            own[operands.numInputs + index]);
+    reportFailures(step.conditions);
   }
-  return kernel.getNameAttr();
+  return function.getNameAttr();
 }
 
 namespace {
@@ -230,26 +309,28 @@ struct GenerateGPUKernelsPass
     : subfloor::impl::GenerateGPUKernelsPassBase<GenerateGPUKernelsPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module;
-    auto generate = [&](KernelSource &source, unsigned rank,
-                        const std::string &name) {
+    auto generate = [&](exec::KernelOp kernel, const std::string &name) {
       if (!module) {
-        OpBuilder builder(source.function);
+        OpBuilder builder(kernel);
         module = gpu::GPUModuleOp::create(builder, getOperation().getLoc(),
                                           "__subfloor_kernels");
       }
-      unsigned lanes = runtime::kWideAlignment / source.getElementSizes().first;
+      KernelOperands operands(kernel);
+      unsigned lanes =
+          runtime::kWideAlignment / operands.getElementSizes().first;
       auto build = [&](Variant variant, const char *suffix) {
-        StringAttr symbol = KernelBuilder(module, source, rank, lanes, variant)
-                                .build(name + suffix);
+        StringAttr symbol =
+            KernelBuilder(module, kernel, lanes, variant).build(name + suffix);
         return SymbolRefAttr::get(module.getSymNameAttr(),
                                   FlatSymbolRefAttr::get(symbol));
       };
-      return GeneratedKernel{
-          build(Variant::Narrow, ""), build(Variant::Wide, "_wide"),
-          source.hasDivisor() ? build(Variant::Uniform, "_uniform") : nullptr,
-          lanes};
+      SymbolRefAttr narrow = build(Variant::Narrow, "");
+      return GeneratedCode{
+          lanes, build(Variant::Wide, "_wide"),
+          operands.hasDivisor() ? build(Variant::Uniform, "_uniform") : nullptr,
+          narrow};
     };
-    generateKernels(getOperation(), /*byRank=*/true, generate);
+    generateKernels(getOperation(), /*onDevice=*/true, generate);
   }
 };
 

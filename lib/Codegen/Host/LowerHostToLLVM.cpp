@@ -2,6 +2,7 @@
 
 #include "../ScalarsToLLVM.h"
 #include "BoolLoads.h"
+#include "Descriptors.h"
 #include "RuntimeCalls.h"
 #include "Safepoints.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -13,7 +14,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "subfloor/Codegen/Passes.h"
 #include "subfloor/Codegen/TargetMachine.h"
-#include "subfloor/Exec/ExecOps.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace subfloor {
@@ -34,8 +34,11 @@ static std::string getLocalName(StringRef name) {
 static LogicalResult passFrame(ModuleOp module, SymbolTable &symbols) {
   Type pointerType = LLVM::LLVMPointerType::get(module.getContext());
   auto takesFrame = [](func::FuncOp function) {
-    return !function.isExternal() && !function->hasAttr(exec::kKernelAttr);
+    return function && !function.isExternal();
   };
+  for (auto entry : module.getOps<exec::EntryOp>())
+    if (takesFrame(symbols.lookup<func::FuncOp>(entry.getBody())))
+      entry.setBody(getLocalName(entry.getBody()));
   for (auto function : module.getOps<func::FuncOp>()) {
     if (!takesFrame(function))
       continue;
@@ -54,48 +57,23 @@ static LogicalResult passFrame(ModuleOp module, SymbolTable &symbols) {
     });
     if (result.wasInterrupted())
       return failure();
-    if (!function->hasAttr(exec::kSignatureAttr))
-      function.setName(getLocalName(function.getName()));
+    function.setName(getLocalName(function.getName()));
+    function->setAttr(
+        "llvm.linkage",
+        LLVM::LinkageAttr::get(module.getContext(), LLVM::Linkage::Internal));
   }
   return success();
 }
 
-/// Takes the compiled GPU kernels out of the module.
-static StringRef takeImage(ModuleOp module) {
-  auto binaries = module.getOps<gpu::BinaryOp>();
-  if (binaries.empty())
-    return {};
-  gpu::BinaryOp binary = *binaries.begin();
-  StringRef image = cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject();
-  binary.erase();
-  return image;
-}
-
-/// Moves the name and the marks of `body` to a new `SubfloorEntry` that runs
-/// it.
-static void wrapEntry(LLVM::LLVMFuncOp body, RuntimeSymbols &runtime) {
-  ImplicitLocOpBuilder builder(body.getLoc(), body);
-  Type pointerType = LLVM::LLVMPointerType::get(builder.getContext());
-  auto entry = LLVM::LLVMFuncOp::create(
-      builder, body.getName(),
-      LLVM::LLVMFunctionType::get(builder.getI32Type(),
-                                  {pointerType, pointerType, pointerType}));
-  body.setName((body.getName() + ".body").str());
-  entry->setDiscardableAttrs(body->getDiscardableAttrDictionary());
-  body->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-
-  builder.setInsertionPointToStart(entry.addEntryBlock(builder));
-  ArrayRef<char> signature =
-      entry->getAttrOfType<DenseI64ArrayAttr>(exec::kSignatureAttr)
-          .getRawData();
-  SmallVector<Value> arguments(entry.getArguments());
-  arguments.append(
-      {runtime.getBytes(builder, {signature.data(), signature.size()}),
-       runtime.getBytes(builder, exec::formatLocation(body.getLoc())),
-       LLVM::AddressOfOp::create(builder, body)});
-  LLVM::ReturnOp::create(builder,
-                         runtime.call(builder, "subfloorRtInvoke",
-                                      builder.getI32Type(), arguments));
+/// Fails if an earlier stage was left out.
+static LogicalResult checkKernelsAreCompiled(ModuleOp module) {
+  bool hasBinary = !module.getOps<gpu::BinaryOp>().empty();
+  for (auto kernel : module.getOps<exec::KernelOp>())
+    if (!kernel.getCode() || (kernel.getOnDevice() && !hasBinary))
+      return kernel.emitOpError(
+          "has not been compiled; run the earlier stages, "
+          "for the target that it was made for");
+  return success();
 }
 
 /// Records the target, so that any LLVM tool compiles the module as we would.
@@ -110,8 +88,6 @@ static void recordTarget(ModuleOp module, const llvm::TargetMachine &machine) {
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     if (function.isExternal())
       continue;
-    if (!function->hasAttr(exec::kSignatureAttr))
-      function.setLinkage(LLVM::Linkage::Internal);
     function.setNoUnwind(true);
     function.setTargetCpu(machine.getTargetCPU());
     if (!features.empty())
@@ -135,7 +111,8 @@ struct LowerHostToLLVMPass
     auto machine = createTargetMachine(triple, cpu);
     if (!machine)
       return emitError(module.getLoc(), llvm::toString(machine.takeError()));
-    if (SymbolTable symbols(module); failed(passFrame(module, symbols)))
+    if (SymbolTable symbols(module); failed(checkKernelsAreCompiled(module)) ||
+                                     failed(passFrame(module, symbols)))
       return failure();
 
     MLIRContext *context = &getContext();
@@ -144,15 +121,15 @@ struct LowerHostToLLVMPass
     insertSafepoints(module, runtime);
     SymbolTableCollection symbolTables;
     RewritePatternSet patterns(context);
-    populateRuntimeCallPatterns(converter, runtime, takeImage(module),
-                                patterns);
+    SymbolTable kernels(module);
+    populateRuntimeCallPatterns(converter, runtime, kernels, patterns);
     populateScalarsToLLVMPatterns(converter, patterns);
     populateMathToLibmConversionPatterns(patterns, /*benefit=*/0);
     populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns,
                                                    &symbolTables);
     populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
     LLVMConversionTarget target(*context);
-    target.addLegalOp<ModuleOp>();
+    target.addLegalOp<ModuleOp, exec::EntryOp, exec::KernelOp, gpu::BinaryOp>();
     // The folder of memref.extract_strided_metadata creates constants behind
     // the conversion's back, and they would stay unconverted.
     ConversionConfig config;
@@ -163,9 +140,7 @@ struct LowerHostToLLVMPass
     removeCasts(module);
     widenBoolLoads(module);
 
-    for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()))
-      if (function->hasAttr(exec::kSignatureAttr))
-        wrapEntry(function, runtime);
+    lowerEntriesAndKernels(module, runtime);
     recordTarget(module, **machine);
     return success();
   }

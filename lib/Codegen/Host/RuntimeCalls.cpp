@@ -2,62 +2,18 @@
 
 #include "RuntimeCalls.h"
 
+#include "Descriptors.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "subfloor/Dialect/DType.h"
-#include "subfloor/Exec/ExecOps.h"
-#include "subfloor/Runtime/ABI.h"
-#include "llvm/Support/xxhash.h"
+#include "subfloor/Dialect/SubfloorOps.h"
 
 using namespace mlir;
 using namespace subfloor;
-using runtime::OperandKind;
+using exec::InputKind;
 
 static Type getPointerType(Builder &builder) {
   return LLVM::LLVMPointerType::get(builder.getContext());
-}
-
-Value RuntimeSymbols::getBytes(ImplicitLocOpBuilder &builder, StringRef bytes) {
-  StringAttr value = builder.getStringAttr(bytes + Twine('\0'));
-  LLVM::GlobalOp &global = constants[value];
-  if (!global) {
-    auto top = OpBuilder::atBlockBegin(module.getBody());
-    global = LLVM::GlobalOp::create(
-        top, module.getLoc(),
-        LLVM::LLVMArrayType::get(top.getI8Type(), value.size()),
-        /*isConstant=*/true, LLVM::Linkage::Private,
-        "__subfloor_data" + std::to_string(constants.size()), value,
-        /*alignment=*/alignof(int64_t));
-  }
-  return LLVM::AddressOfOp::create(builder, global);
-}
-
-void RuntimeSymbols::defineImageHash(uint64_t hash) {
-  auto top = OpBuilder::atBlockBegin(module.getBody());
-  // It is weak because several objects may be linked into one program.
-  auto global = LLVM::GlobalOp::create(
-      top, module.getLoc(), top.getI64Type(), /*isConstant=*/true,
-      LLVM::Linkage::Weak, runtime::kImageHashSymbol,
-      top.getI64IntegerAttr(static_cast<int64_t>(hash)));
-  global.setVisibility_(LLVM::Visibility::Hidden);
-}
-
-Value RuntimeSymbols::call(ImplicitLocOpBuilder &builder, StringRef name,
-                           Type resultType, ValueRange fixed,
-                           std::optional<ValueRange> variable) {
-  LLVM::LLVMFuncOp &function = functions[name];
-  if (!function) {
-    auto top = OpBuilder::atBlockBegin(module.getBody());
-    function = LLVM::LLVMFuncOp::create(
-        top, module.getLoc(), name,
-        LLVM::LLVMFunctionType::get(
-            resultType ? resultType : LLVM::LLVMVoidType::get(top.getContext()),
-            llvm::to_vector(fixed.getTypes()), variable.has_value()));
-  }
-  SmallVector<Value> arguments(fixed);
-  llvm::append_range(arguments, variable.value_or(ValueRange()));
-  return LLVM::CallOp::create(builder, function, arguments).getResult();
 }
 
 namespace {
@@ -107,6 +63,12 @@ public:
     return symbols.call(*this, name, resultType, arguments, variable);
   }
 
+  Value check(Value condition, SubfloorStatus status, StringRef message) {
+    Value holds = LLVM::ZExtOp::create(*this, getI64Type(), condition);
+    return call("subfloorRtCheck", {},
+                {holds, getWord(status), getBytes(message)});
+  }
+
 private:
   Operation *op;
   const LLVMTypeConverter &converter;
@@ -119,9 +81,9 @@ struct RuntimeLowering : ConvertOpToLLVMPattern<OpT> {
 
   /// Takes precedence over upstream's lowering, which calls libc.
   RuntimeLowering(const LLVMTypeConverter &converter, RuntimeSymbols &symbols,
-                  StringRef image, uint64_t imageHash)
+                  const SymbolTable &kernels)
       : ConvertOpToLLVMPattern<OpT>(converter, /*benefit=*/2), symbols(symbols),
-        image(image), imageHash(imageHash) {}
+        kernels(kernels) {}
 
   /// Returns the op's result, if it has one.
   Value lower(OpT op, OpAdaptor adaptor, CallBuilder &builder,
@@ -139,40 +101,42 @@ struct RuntimeLowering : ConvertOpToLLVMPattern<OpT> {
   }
 
   RuntimeSymbols &symbols;
-  StringRef image;
-  uint64_t imageHash;
+  const SymbolTable &kernels;
 };
 
 template <>
 Value RuntimeLowering<cf::AssertOp>::lower(cf::AssertOp op, OpAdaptor adaptor,
                                            CallBuilder &builder,
                                            ConversionPatternRewriter &) const {
-  Value holds =
-      LLVM::ZExtOp::create(builder, builder.getI64Type(), adaptor.getArg());
-  return builder.call("subfloorRtCheck", {},
-                      {holds, builder.getBytes(op.getMsg())});
+  return builder.check(adaptor.getArg(), SUBFLOOR_ASSERTION_FAILED,
+                       op.getMsg());
 }
 
 template <>
-Value RuntimeLowering<memref::AllocOp>::lower(
-    memref::AllocOp op, OpAdaptor adaptor, CallBuilder &builder,
+Value RuntimeLowering<CheckOp>::lower(CheckOp op, OpAdaptor adaptor,
+                                      CallBuilder &builder,
+                                      ConversionPatternRewriter &) const {
+  auto status = static_cast<SubfloorStatus>(op.getKind());
+  return builder.check(adaptor.getCondition(), status,
+                       formatError(status, op.getDetail()));
+}
+
+template <>
+Value RuntimeLowering<exec::AllocOp>::lower(
+    exec::AllocOp op, OpAdaptor adaptor, CallBuilder &builder,
     ConversionPatternRewriter &rewriter) const {
-  auto getMark = [&](StringRef name, int64_t otherwise) {
-    auto mark = op->getAttrOfType<IntegerAttr>(name);
-    return builder.getWord(mark ? mark.getInt() : otherwise);
-  };
   SmallVector<Value> sizes, strides;
   Value unusedCount;
   getMemRefDescriptorSizes(op.getLoc(), op.getType(), adaptor.getDynamicSizes(),
                            rewriter, sizes, strides, unusedCount,
                            /*sizeInBytes=*/false);
-  Value data = builder.call("subfloorRtAllocate", getPointerType(builder),
-                            {getMark(exec::kPlaceAttr, SUBFLOOR_CPU),
-                             getMark(exec::kResultAttr, -1),
-                             builder.getWord(op->hasAttr(exec::kZeroedAttr)),
-                             builder.getElementSize(op.getType()),
-                             builder.getWord(op.getType().getRank())},
-                            sizes);
+  Value data = builder.call(
+      "subfloorRtAllocate", getPointerType(builder),
+      {builder.getWord(llvm::to_underlying(op.getPlace())),
+       builder.getWord(op.getForResult().value_or(-1)),
+       builder.getWord(op.getZeroed()), builder.getElementSize(op.getType()),
+       builder.getWord(op.getType().getRank())},
+      sizes);
   return createMemRefDescriptor(op.getLoc(), op.getType(), data, data, sizes,
                                 strides, rewriter);
 }
@@ -294,68 +258,44 @@ template <>
 Value RuntimeLowering<exec::LaunchOp>::lower(
     exec::LaunchOp op, OpAdaptor adaptor, CallBuilder &builder,
     ConversionPatternRewriter &) const {
+  auto kernel = kernels.lookup<exec::KernelOp>(op.getKernel());
+  ArrayRef<InputKind> kinds = kernel.getInputKinds();
   size_t rank = op.getSizes().size();
-  runtime::KernelLayout layout = {};
-  layout.numInputs = op.getInputs().size();
-  layout.numOperands = op.getKinds().size();
-  layout.lanes = op.getLanes();
-  layout.isFinal = op.getIsFinal();
-  layout.hasUniformChecks = op.getHasUniformChecks();
   SmallVector<Value> words(adaptor.getSizes());
   for (auto [i, map] :
        llvm::enumerate(op.getMaps().getAsValueRange<AffineMapAttr>())) {
-    Type type = op.getOperand(rank + i).getType();
+    InputKind kind = i < kinds.size() ? kinds[i] : InputKind::Array;
     Value operand = adaptor.getOperands()[rank + i];
-    layout.kinds[i] = static_cast<OperandKind>(op.getKinds()[i]);
-    layout.elementBytes[i] = getElementBytes(getElementTypeOrSelf(type));
-    if (layout.kinds[i] == OperandKind::Value)
+    if (kind == InputKind::Value)
       words.append(toWords(builder, operand));
     else
-      words.push_back(builder.getData(cast<MemRefType>(type), operand));
-    if (!layout.isSingleElement(i))
+      words.push_back(builder.getData(
+          cast<MemRefType>(op.getOperand(rank + i).getType()), operand));
+    if (kind >= InputKind::Array)
       words.append(getLoopStrides(builder, operand, map));
   }
 
-  std::string errors;
-  for (StringRef text : op.getErrors().getAsValueRange<StringAttr>())
-    errors.append(text.split('\0').first).push_back('\0');
-  SmallVector<Value> fixed = {
-      builder.getBytes(
-          {reinterpret_cast<const char *>(&layout), sizeof(layout)}),
-      builder.getBytes(errors)};
-  SmallVector<SymbolRefAttr> kernels = {op.getKernel()};
-  if (op.getOnDevice()) {
-    fixed.append({builder.getBytes(image),
-                  builder.getWord(static_cast<int64_t>(imageHash))});
-    kernels.push_back(op.getWideAttr());
-  }
-  kernels.push_back(op.getUniformAttr());
-  for (SymbolRefAttr kernel : kernels) {
-    if (!kernel)
-      fixed.push_back(LLVM::ZeroOp::create(builder, getPointerType(builder)));
-    else if (op.getOnDevice())
-      fixed.push_back(builder.getBytes(kernel.getLeafReference()));
-    else
-      fixed.push_back(LLVM::AddressOfOp::create(
-          builder, getPointerType(builder), kernel.getLeafReference()));
-  }
-  fixed.push_back(builder.getWord(static_cast<int64_t>(rank)));
-  return builder.call(op.getOnDevice() ? "subfloorRtLaunchOnDevice"
-                                       : "subfloorRtLaunchOnHost",
-                      {}, fixed, words);
+  std::string locations;
+  for (auto location : op.getChecks().getAsRange<LocationAttr>())
+    locations.append(exec::formatLocation(location).c_str()).push_back('\0');
+  std::optional<ArrayRef<int32_t>> results = op.getResultIndices();
+  return builder.call(
+      "subfloorRtLaunch", {},
+      {getDescriptor(builder, kernel.getSymName()), builder.getBytes(locations),
+       results ? symbols.getArray(builder, *results)
+               : LLVM::ZeroOp::create(builder, getPointerType(builder)),
+       builder.getWord(static_cast<int64_t>(rank))},
+      words);
 }
 
 void subfloor::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
                                            RuntimeSymbols &symbols,
-                                           StringRef image,
+                                           const SymbolTable &kernels,
                                            RewritePatternSet &patterns) {
-  uint64_t imageHash = llvm::xxh3_64bits(image);
-  if (!image.empty())
-    symbols.defineImageHash(imageHash);
-  patterns.add<RuntimeLowering<cf::AssertOp>, RuntimeLowering<memref::AllocOp>,
-               RuntimeLowering<memref::DeallocOp>,
-               RuntimeLowering<exec::ArgumentOp>,
-               RuntimeLowering<exec::ResultOp>, RuntimeLowering<exec::MapOp>,
-               RuntimeLowering<exec::UnmapOp>, RuntimeLowering<exec::LaunchOp>>(
-      converter, symbols, image, imageHash);
+  patterns
+      .add<RuntimeLowering<cf::AssertOp>, RuntimeLowering<CheckOp>,
+           RuntimeLowering<exec::AllocOp>, RuntimeLowering<memref::DeallocOp>,
+           RuntimeLowering<exec::ArgumentOp>, RuntimeLowering<exec::ResultOp>,
+           RuntimeLowering<exec::MapOp>, RuntimeLowering<exec::UnmapOp>,
+           RuntimeLowering<exec::LaunchOp>>(converter, symbols, kernels);
 }

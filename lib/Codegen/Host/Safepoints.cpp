@@ -97,11 +97,14 @@ static void pollInLoops(func::FuncOp function, RuntimeSymbols &symbols) {
 }
 
 void subfloor::insertSafepoints(ModuleOp module, RuntimeSymbols &symbols) {
+  DenseSet<StringRef> entryBodies;
+  for (auto entry : module.getOps<exec::EntryOp>())
+    entryBodies.insert(entry.getBody());
   for (auto function : module.getOps<func::FuncOp>()) {
-    if (function.isExternal() || function->hasAttr(exec::kKernelAttr))
+    if (function.isExternal())
       continue;
     pollInLoops(function, symbols);
-    if (function->hasAttr(exec::kSignatureAttr))
+    if (entryBodies.contains(function.getName()))
       continue;
     auto builder = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(),
                                                       &function.front());

@@ -3,7 +3,7 @@
 #ifndef SUBFLOOR_LIB_CODEGEN_HOST_SAFEPOINTS_H
 #define SUBFLOOR_LIB_CODEGEN_HOST_SAFEPOINTS_H
 
-#include "RuntimeCalls.h"
+#include "RuntimeSymbols.h"
 
 namespace subfloor {
 

@@ -5,6 +5,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "subfloor/Conversion/Passes.h"
+#include "subfloor/Exec/ExecOps.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_STRIPSIGNEDNESSPASS
@@ -51,6 +52,10 @@ struct StripSignednessPass
   void runOnOperation() override {
     AttrTypeReplacer replacer;
     replacer.addReplacement(getSignless);
+    // An entry goes on telling its callers the types of the source (R3).
+    replacer.addReplacement([](exec::PortAttr port) {
+      return std::pair<Attribute, WalkResult>(port, WalkResult::skip());
+    });
     // Other attributes, such as a `ui32` setting of an op, stay as they are.
     replacer.addReplacement(
         [&](TypedAttr attr) -> std::pair<Attribute, WalkResult> {

@@ -8,9 +8,9 @@
 #include "mlir/Transforms/DialectConversion.h"
 #include "subfloor/Conversion/Passes.h"
 #include "subfloor/Dialect/Checks.h"
+#include "subfloor/Dialect/ResultDTypes.h"
 #include "subfloor/Dialect/Shapes.h"
 #include "subfloor/Exec/ExecOps.h"
-#include "subfloor/Support/Status.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_CONVERTSUBFLOORTOLINALGPASS
@@ -20,17 +20,18 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-using ElementFn = function_ref<Value(ImplicitLocOpBuilder &, ValueRange)>;
+using ElementFn =
+    function_ref<SmallVector<Value, 2>(ImplicitLocOpBuilder &, ValueRange)>;
 
-/// Emits a `linalg.generic` that computes each element of `init`. The inputs
-/// line up with its last dimensions, and their static ones are stretched.
-static Value emitElementwise(OpBuilder &builder, Location loc,
-                             ValueRange inputs, Value init,
-                             ElementFn emitElement) {
-  auto type = cast<RankedTensorType>(init.getType());
+/// Emits a `linalg.generic` that computes each element of `inits`. The inputs
+/// line up with their last dimensions, and static ones are stretched.
+static ValueRange emitElementwise(OpBuilder &builder, Location loc,
+                                  ValueRange inputs, ValueRange inits,
+                                  ElementFn emitElement) {
+  auto type = cast<RankedTensorType>(inits.front().getType());
   SmallVector<AffineMap> maps;
   for (Value input : inputs) {
-    ArrayRef<int64_t> shape = cast<ShapedType>(input.getType()).getShape();
+    ArrayRef<int64_t> shape = getShapeOf(input);
     SmallVector<AffineExpr> indices;
     for (auto [index, extent] : llvm::enumerate(shape)) {
       int64_t dim = type.getRank() - shape.size() + index;
@@ -41,15 +42,15 @@ static Value emitElementwise(OpBuilder &builder, Location loc,
     maps.push_back(
         AffineMap::get(type.getRank(), 0, indices, builder.getContext()));
   }
-  maps.push_back(builder.getMultiDimIdentityMap(type.getRank()));
+  maps.append(inits.size(), builder.getMultiDimIdentityMap(type.getRank()));
   SmallVector iterators(type.getRank(), utils::IteratorType::parallel);
   return linalg::GenericOp::create(
-             builder, loc, type, inputs, init, maps, iterators,
+             builder, loc, inits.getTypes(), inputs, inits, maps, iterators,
              [&](OpBuilder &nested, Location, ValueRange elements) {
                ImplicitLocOpBuilder body(loc, nested);
                linalg::YieldOp::create(body, emitElement(body, elements));
              })
-      .getResult(0);
+      .getResults();
 }
 
 static Value emitFill(OpBuilder &builder, Location loc, Value element,
@@ -69,6 +70,54 @@ static Value emitFill(OpBuilder &builder, Location loc, const Scalar &value,
           ->materializeConstant(builder, element, type.getElementType(), loc)
           ->getResult(0),
       init);
+}
+
+/// Whether the dividend has been broadcast with the divisor already, as in
+/// `x // b // b`. Then there is nothing to check.
+static bool hasShapeOfDividend(DivisionOpInterface op) {
+  auto earlier = op.getLhs().getDefiningOp<DivisionOpInterface>();
+  return earlier && earlier.getType() == op.getType() &&
+         (op.getBroadcast() == Broadcast::Dynamic ||
+          earlier.getBroadcast() == Broadcast::Static) &&
+         llvm::is_contained(earlier->getOperands(), op.getRhs());
+}
+
+/// Wraps `operand` in a broadcast if any `?` of it may have to stretch.
+static Value stretch(OpBuilder &builder, DivisionOpInterface op, Value operand,
+                     Value other, ArrayRef<OpFoldResult> extents) {
+  auto type = dyn_cast<RankedTensorType>(operand.getType());
+  if (!type || op.getBroadcast() == Broadcast::Static)
+    return operand;
+  ArrayRef<int64_t> otherShape = getShapeOf(other);
+  SmallVector<OpFoldResult> sizes(extents.take_back(type.getRank()));
+  SmallVector<int64_t> shape(op.getType().getShape().take_back(sizes.size()));
+  bool mayStretch = false;
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    int64_t otherDim = dim + otherShape.size() - type.getRank();
+    if (!type.isDynamicDim(dim)) {
+      shape[dim] = type.getDimSize(dim);
+      sizes[dim] = builder.getIndexAttr(shape[dim]);
+    } else if (ShapedType::isStatic(shape[dim]) ||
+               (otherDim >= 0 && otherShape[otherDim] != 1)) {
+      mayStretch = true;
+    }
+  }
+  if (!mayStretch)
+    return operand;
+  return exec::BroadcastOp::create(
+      builder, op.getLoc(), type.clone(shape), operand,
+      getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes));
+}
+
+/// Emits the division of one pair of elements.
+static exec::DivModOp emitDivMod(ImplicitLocOpBuilder &builder,
+                                 DivisionOpInterface op, Value a, Value b) {
+  if (op.needsZeroCheck())
+    b = exec::requireNonzero(builder, builder.getLoc(), b, kZeroDivisorDetail);
+  bool zeroGivesZero =
+      getInfo(op.getDtype()).isInteger() && op.getOnZero() == OnZero::Zero;
+  return exec::DivModOp::create(builder, a, b, op.getRounding(),
+                                isUnsigned(op.getDtype()), zeroGivesZero);
 }
 
 namespace {
@@ -175,88 +224,62 @@ struct FillConstantLowering : ArrayOpLowering<FillConstantOp> {
 
     Value element = tensor::EmptyOp::create(builder, loc, ArrayRef<int64_t>(),
                                             getElementTypeOrSelf(init));
-    element = emitElementwise(
-        builder, loc, value, element,
-        [&](ImplicitLocOpBuilder &body, ValueRange elements) {
-          return convert(
-              body, op, elements[0],
-              [&](Value result, Value fits, const std::string &detail) {
-                return body.createOrFold<exec::RequireOp>(
-                    result, fits,
-                    formatError(SUBFLOOR_VALUE_DOES_NOT_FIT, detail));
-              });
-        });
+    auto convertElement = [&](ImplicitLocOpBuilder &body, ValueRange elements) {
+      auto require = [&](Value result, Value fits, const std::string &detail) {
+        return body.createOrFold<exec::RequireOp>(
+            result, fits, ErrorKind::ValueDoesNotFit, detail);
+      };
+      return SmallVector<Value, 2>{convert(body, op, elements[0], require)};
+    };
+    element = emitElementwise(builder, loc, value, element, convertElement)[0];
     return emitElementwise(builder, loc, element, init,
                            [](ImplicitLocOpBuilder &, ValueRange elements) {
-                             return elements[0];
-                           });
+                             return SmallVector<Value, 2>{elements[0]};
+                           })[0];
   }
 };
 
-struct FloorDivLowering : ArrayOpLowering<FloorDivOp> {
-  using ArrayOpLowering::ArrayOpLowering;
+template <typename OpT>
+struct DivisionLowering : ArrayOpLowering<OpT> {
+  using ArrayOpLowering<OpT>::ArrayOpLowering;
 
   LogicalResult
-  matchAndRewrite(FloorDivOp op, OpAdaptor adaptor,
+  matchAndRewrite(OpT op, typename OpT::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    Location loc = op.getLoc();
-    Value lhs = adaptor.getLhs();
+    DivisionOpInterface division = op;
+    Value lhs = adaptor.getLhs(), rhs = adaptor.getRhs();
     SmallVector<OpFoldResult> extents;
-    if (hasShapeOfDividend(op)) {
-      extents = tensor::getMixedSizes(rewriter, loc, lhs);
+    if (hasShapeOfDividend(division)) {
+      extents = tensor::getMixedSizes(rewriter, op.getLoc(), lhs);
     } else {
-      extents = emitBroadcastExtents(rewriter, loc, lhs, adaptor.getRhs(),
-                                     op.getType());
-      lhs = stretch(rewriter, op, lhs, op.getRhs(), extents);
+      extents = emitExtents(rewriter, division, lhs, rhs);
+      lhs = stretch(rewriter, division, lhs, rhs, extents);
     }
-    Value rhs = stretch(rewriter, op, adaptor.getRhs(), op.getLhs(), extents);
+    rhs = stretch(rewriter, division, rhs, op.getLhs(), extents);
+
+    // A result that is not used gets no output (D6).
+    SmallVector<unsigned, 2> used;
+    SmallVector<Value, 2> inits;
+    for (OpResult result : op->getResults()) {
+      if (result.use_empty() && !op->use_empty())
+        continue;
+      used.push_back(result.getResultNumber());
+      inits.push_back(this->emitInit(rewriter, op, extents));
+    }
     auto emitElement = [&](ImplicitLocOpBuilder &body, ValueRange elements) {
-      Expr divisor(body, elements[1]);
-      if (op.needsZeroCheck())
-        divisor = divisor.make<exec::RequireOp>(
-            Value(divisor), Value(divisor != 0),
-            formatError(SUBFLOOR_DIVISION_BY_ZERO, kZeroDivisorDetail));
-      return exec::FloorDivOp::create(body, elements[0], divisor,
-                                      getInfo(op.getDtype()).kind ==
-                                          DTypeKind::Unsigned);
+      exec::DivModOp divmod =
+          emitDivMod(body, division, elements[0], elements[1]);
+      return llvm::map_to_vector<2>(used, [&](unsigned index) -> Value {
+        return divmod->getResult(index);
+      });
     };
-    rewriter.replaceOp(op, emitElementwise(rewriter, loc, {lhs, rhs},
-                                           emitInit(rewriter, op, extents),
-                                           emitElement));
+    ValueRange outputs =
+        emitElementwise(rewriter, op.getLoc(), {lhs, rhs}, inits, emitElement);
+    SmallVector<Value, 2> results(op->getNumResults());
+    for (auto [index, output] : llvm::zip_equal(used, outputs))
+      results[index] = output;
+    rewriter.replaceOp(op, results);
     return success();
-  }
-
-  /// Whether the dividend has been broadcast with the divisor already, as in
-  /// `x // b // b`. Then there is nothing to check.
-  static bool hasShapeOfDividend(FloorDivOp op) {
-    auto earlier = op.getLhs().getDefiningOp<FloorDivOp>();
-    return earlier && earlier.getType() == op.getType() &&
-           llvm::is_contained(earlier->getOperands(), op.getRhs());
-  }
-
-  /// Wraps `operand` in a broadcast if any `?` of it may have to stretch.
-  static Value stretch(OpBuilder &builder, FloorDivOp op, Value operand,
-                       TypedValue<RankedTensorType> other,
-                       ArrayRef<OpFoldResult> extents) {
-    auto type = cast<RankedTensorType>(operand.getType());
-    SmallVector<OpFoldResult> sizes(extents.take_back(type.getRank()));
-    SmallVector<int64_t> shape(op.getType().getShape().take_back(sizes.size()));
-    bool mayStretch = false;
-    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
-      int64_t otherDim = dim + other.getType().getRank() - type.getRank();
-      if (!type.isDynamicDim(dim)) {
-        shape[dim] = type.getDimSize(dim);
-        sizes[dim] = builder.getIndexAttr(shape[dim]);
-      } else if (ShapedType::isStatic(shape[dim]) ||
-                 (otherDim >= 0 && other.getType().getDimSize(otherDim) != 1)) {
-        mayStretch = true;
-      }
-    }
-    if (!mayStretch)
-      return operand;
-    return exec::BroadcastOp::create(
-        builder, op.getLoc(), type.clone(shape), operand,
-        getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes));
   }
 };
 
@@ -270,12 +293,14 @@ struct ConvertSubfloorToLinalgPass
                                        << llvm::toString(std::move(error));
     });
 
+    recordResultDTypes(getOperation());
     TypeConverter converter;
     populateSignlessTypeConversions(converter);
     RewritePatternSet patterns(&getContext());
     populateSubfloorToLinalgPatterns(converter, patterns);
     ConversionTarget target(getContext());
     target.addIllegalDialect<SubfloorDialect>();
+    target.addLegalOp<CheckOp>();
     target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
     ConversionConfig config;
     config.foldingMode = DialectConversionFoldingMode::Never;
@@ -290,5 +315,6 @@ struct ConvertSubfloorToLinalgPass
 void subfloor::populateSubfloorToLinalgPatterns(const TypeConverter &converter,
                                                 RewritePatternSet &patterns) {
   patterns.add<ConstantLowering, EmptyLowering, FillConstantLowering,
-               FloorDivLowering>(converter, patterns.getContext());
+               DivisionLowering<DivModOp>, DivisionLowering<FloorDivOp>>(
+      converter, patterns.getContext());
 }

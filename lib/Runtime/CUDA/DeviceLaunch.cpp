@@ -1,9 +1,16 @@
 //===- DeviceLaunch.cpp - Running a kernel on the GPU ---------------------===//
 //
-// A kernel's parameters are: a byte for each check to set if it fails; for each
-// operand its value, or its address and its strides in bytes; the number of
-// steps; and a `Divider` for each loop but the outermost. A `Scalar` has an
-// address, and then a value that counts if the address is null.
+// A kernel's parameters are: a byte for each check to set if it fails; the
+// operands; the number of steps; a bit for each operand that is constant along
+// the innermost loop; the number of loops inside the outermost; and a table of
+// those loops. So one kernel serves every rank.
+//
+// A `Value` is its value. A `Scalar` has an address, and then a value that
+// counts if the address is null. An array has an address, and its stride in
+// bytes along the outermost loop.
+//
+// The table has a `Divider` for each of `kMaxInnerLoops` loops, from the
+// innermost, and then for each such loop the strides of the arrays.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,7 +40,7 @@ struct Divider {
 };
 
 struct Variant {
-  const char *name;
+  const void *name;
   unsigned stepsPerThread;
 };
 
@@ -49,7 +56,7 @@ struct Launch {
 
   Cuda &cuda;
   const KernelLayout &layout;
-  const DeviceKernel &kernel;
+  const Kernel &kernel;
   char *failures;
   const Element *values;
 };
@@ -71,30 +78,45 @@ void Launch::enqueue(Variant variant, LoopNest &nest) {
     return enqueueInHalves(variant, nest);
   auto numSteps = static_cast<uint32_t>(nest.getNumElements());
 
-  void *parameters[2 + (kMaxOperands + 3) * (SUBFLOOR_MAX_RANK + 1)];
+  // Halving may have left loops of one iteration, for which there is no room.
+  unsigned dims[SUBFLOOR_MAX_RANK], numLoops = 0;
+  for (unsigned dim = 0; dim < nest.rank; ++dim)
+    if (dim == 0 || nest.sizes[dim] > 1)
+      dims[numLoops++] = dim;
+  uint32_t numInnerLoops = numLoops - 1, repeats = 0;
+
+  struct {
+    Divider dividers[kMaxInnerLoops];
+    int64_t strides[kMaxInnerLoops * kMaxOperands];
+  } table;
+  int64_t *nextStride = table.strides;
+  for (unsigned loop = 0; loop < numInnerLoops; ++loop) {
+    table.dividers[loop] = Divider(nest.sizes[dims[loop]]);
+    for (unsigned i = 0; i < layout.numOperands; ++i)
+      if (!layout.isSingleElement(i))
+        *nextStride++ = nest.operands[i].strides[dims[loop]];
+  }
+
+  void *parameters[2 * kMaxOperands + 5];
   void **next = parameters;
   *next++ = static_cast<void *>(&failures);
-  int64_t zero = 0;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     LoopNest::Operand &operand = nest.operands[i];
     if (layout.kinds[i] != OperandKind::Value)
       *next++ = static_cast<void *>(&operand.data);
     if (layout.isSingleElement(i))
       *next++ = const_cast<Element *>(&values[i]);
-    for (unsigned dim = 0; dim < kernel.rank && !layout.isSingleElement(i);
-         ++dim)
-      *next++ = dim < nest.rank ? &operand.strides[dim] : &zero;
+    else
+      *next++ = &operand.strides[dims[numInnerLoops]];
+    repeats |= (operand.strides[0] == 0) << i;
   }
-  *next++ = &numSteps;
-  Divider dividers[SUBFLOOR_MAX_RANK];
-  for (unsigned dim = 0; dim + 1 < kernel.rank; ++dim) {
-    Divider &divider = dividers[dim];
-    divider = Divider(dim < nest.rank ? nest.sizes[dim] : 1);
-    for (uint32_t *field : {&divider.size, &divider.multiplier, &divider.shift})
-      *next++ = field;
-  }
+  for (void *parameter :
+       {static_cast<void *>(&numSteps), static_cast<void *>(&repeats),
+        static_cast<void *>(&numInnerLoops), static_cast<void *>(&table)})
+    *next++ = parameter;
 
-  cuda.launch(kernel.image, kernel.imageHash, variant.name,
+  cuda.launch(kernel.image, kernel.imageHash,
+              static_cast<const char *>(variant.name),
               (numSteps - 1) / (variant.stepsPerThread * kThreadsPerBlock) + 1,
               parameters);
 }
@@ -129,9 +151,9 @@ static bool hasUniformDivisors(const KernelLayout &layout,
 
 /// Every operand must be on the device, or among the `values`. Uses up `nest`.
 static int32_t launchAndCheck(const SubfloorContext &context,
-                              const KernelLayout &layout, LoopNest &nest,
-                              const Element *values,
-                              const DeviceKernel &kernel) {
+                              const Kernel &kernel, LoopNest &nest,
+                              const Element *values) {
+  const KernelLayout &layout = *kernel.layout;
   Cuda cuda(context);
   std::optional<Flags> flags;
   if (kernel.numChecks) {
@@ -141,7 +163,7 @@ static int32_t launchAndCheck(const SubfloorContext &context,
   }
   char *failures = flags ? flags->getData() : nullptr;
   Launch launch{cuda, layout, kernel, failures, values};
-  Variant narrow{kernel.name, kNarrowSteps};
+  Variant narrow{kernel.narrow, kNarrowSteps};
 
   if (!canGoWide(layout, nest)) {
     launch.enqueue(narrow, nest);
@@ -154,9 +176,9 @@ static int32_t launchAndCheck(const SubfloorContext &context,
     nest.sizes[0] /= layout.lanes;
     for (unsigned i = 0; i < layout.numOperands; ++i)
       nest.operands[i].strides[0] *= layout.lanes;
-    bool isUniform = kernel.uniformName && hasUniformDivisors(layout, nest);
-    launch.enqueue(
-        {isUniform ? kernel.uniformName : kernel.wideName, kWideSteps}, nest);
+    bool isUniform = kernel.uniform && hasUniformDivisors(layout, nest);
+    launch.enqueue({isUniform ? kernel.uniform : kernel.general, kWideSteps},
+                   nest);
   }
 
   if (!failures)
@@ -182,9 +204,9 @@ static bool goesByValue(const SubfloorContext &context, Origin origin,
 }
 
 int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
-                                          const KernelLayout &layout,
-                                          LoopNest nest, const Origin *origins,
-                                          const DeviceKernel &kernel) {
+                                          const Kernel &kernel, LoopNest nest,
+                                          const Origin *origins) {
+  const KernelLayout &layout = *kernel.layout;
   Element values[kMaxOperands] = {};
   Allocation stored[kMaxOperands];
   Mirror mirrors[kMaxOperands];
@@ -205,7 +227,7 @@ int32_t subfloor::runtime::launchOnDevice(const SubfloorContext &context,
       data = stored[i].getData() + (data - span.begin);
     }
   }
-  int32_t failure = launchAndCheck(context, layout, nest, values, kernel);
+  int32_t failure = launchAndCheck(context, kernel, nest, values);
   for (unsigned i = layout.numInputs; i < layout.numOperands; ++i)
     mirrors[i].writeBack(context);
   return failure;

@@ -118,7 +118,7 @@ class Folded:
         ]
 
     def read_results(self, body, types):
-        if re.search(r"subfloor\.(?!constant)", body):
+        if re.search(r"subfloor\.(?!constant|dtype)", body):
             return Failure(None)
         pattern = r"(%\w+) = \w+\.constant dense<([^>]*)> : tensor<((?:\d+x)*)"
         constants = {name: rest for name, *rest in re.findall(pattern, body)}

@@ -4,7 +4,7 @@ import pytest
 
 from .backends import Stock
 from .cases import check
-from .marks import must_run, one_cpu
+from .marks import also_canonicalized, must_run, one_cpu
 from .programs import generate
 
 PROGRAMS_IN_A_MODULE = 20
@@ -18,6 +18,7 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("seeds", [pytest.param(x, id=f"from{x[0]}") for x in batches])
 
 
+@also_canonicalized
 @one_cpu
 @must_run
 def test_random_programs(backend, seeds):

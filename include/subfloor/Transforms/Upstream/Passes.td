@@ -23,6 +23,15 @@ def DisambiguateSlicesPass : Pass<"subfloor-disambiguate-slices"> {
   }];
 }
 
+def ExpandBFloat16Pass : Pass<"subfloor-expand-bfloat16"> {
+  let summary = "Convert from and to bfloat16 with integer operations";
+  let description = [{
+    The instructions of some CPUs flush subnormals to zero, and LLVM rounds a
+    large integer or a float64 twice.
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect"];
+}
+
 def LowerComplexArithmeticPass : Pass<"subfloor-lower-complex-arithmetic"> {
   let summary = "Lower the complex ops that upstream folds inexactly";
   let description = [{

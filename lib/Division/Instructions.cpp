@@ -1,14 +1,47 @@
-//===- Hardware.cpp - Where the best arithmetic differs -------------------===//
+//===- Instructions.cpp - Steps that differ by target ---------------------===//
 
-#include "Hardware.h"
+#include "Instructions.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace subfloor;
+
+unsigned subfloor::getPrecision(Expr x) {
+  return cast<FloatType>(x.getElementType()).getFPMantissaWidth();
+}
+
+int64_t subfloor::getBits(double constant, unsigned width) {
+  return width == 64 ? llvm::bit_cast<int64_t>(constant)
+                     : llvm::bit_cast<int32_t>(static_cast<float>(constant));
+}
+
+Type subfloor::getFloatType(Builder &builder, unsigned width) {
+  return width == 64 ? builder.getF64Type() : builder.getF32Type();
+}
+
+Expr subfloor::abs(Expr x) { return x.apply<math::AbsFOp>(); }
+
+Expr subfloor::floor(Expr x, const Site &site) {
+  if (site.target.hasRounding)
+    return x.apply<math::FloorOp>();
+  // From 2^(p-1) on every float is whole, and adding that rounds a smaller one.
+  double whole = getRounder(x.getWidth()) / 1.5;
+  Expr offset = x.like(whole).apply<math::CopySignOp>(x);
+  Expr nearest = (x + offset) - offset;
+  Expr floored = (nearest > x).select(nearest - 1, nearest);
+  return (abs(x) < whole).select(floored, x);
+}
+
+Expr subfloor::floorToBits(Expr x, const Site &site) {
+  double rounder = getRounder(x.getWidth());
+  if (site.target.hasRounding)
+    return (x.apply<math::FloorOp>() + rounder).getBits();
+  Expr nearest = x + rounder;
+  Expr isAbove = nearest - rounder > x;
+  return nearest.getBits() + isAbove.resize(x.getWidth(), /*isSigned=*/true);
+}
 
 static Expr callIntrinsic(const Twine &name, Expr first, ValueRange rest = {}) {
   ImplicitLocOpBuilder &builder = first.getBuilder();
@@ -43,11 +76,11 @@ static Expr estimateOnGPU(Expr x) {
   });
 }
 
-Expr subfloor::emitReciprocal(Expr x, unsigned bits, Hardware hardware) {
-  if (hardware == Hardware::Generic || !x.isVector() ||
-      (hardware == Hardware::AVX512 && x.getLanes() * x.getWidth() < 128))
+Expr subfloor::getReciprocal(Expr x, unsigned bits, const Site &site) {
+  bool isGPU = site.target.isGPU();
+  if (!site.isVector() || site.isPrepared ||
+      !(isGPU || site.target.hasAVX512()))
     return x.like(1) / x;
-  bool isGPU = hardware == Hardware::GPU;
   Expr reciprocal = isGPU ? estimateOnGPU(x) : estimateWithAVX512(x);
   // Each step of Newton's method doubles the bits that are right.
   unsigned known = !isGPU ? 14 : x.getWidth() == 32 ? 23 : 18;
@@ -56,37 +89,4 @@ Expr subfloor::emitReciprocal(Expr x, unsigned bits, Hardware hardware) {
     reciprocal = reciprocal.apply<math::FmaOp>(error, reciprocal);
   }
   return reciprocal;
-}
-
-std::optional<Expr> subfloor::findZeroTest(Expr mask) {
-  auto negation = Value(mask).getDefiningOp<arith::XOrIOp>();
-  if (!negation || !matchPattern(negation.getRhs(), m_One()))
-    return std::nullopt;
-  auto test = negation.getLhs().getDefiningOp<arith::CmpIOp>();
-  if (!test || test.getPredicate() != arith::CmpIPredicate::ne ||
-      !matchPattern(test.getRhs(), m_Zero()))
-    return std::nullopt;
-  Expr x(mask.getBuilder(), test.getLhs());
-  return x.getElementType().isIndex() ? std::nullopt : std::optional(x);
-}
-
-/// Tests narrow integers a word at a time. A lane that borrows into its top bit
-/// was zero, or lies above one that was.
-static Expr isAnyZero(Expr x) {
-  Expr words = x.regroup(32), ones = x.like(1).regroup(32);
-  Expr borrows = (words - ones) & (words ^ -1);
-  return (borrows.reduce(vector::CombiningKind::OR) &
-          (ones[0] << (x.getWidth() - 1))) != 0;
-}
-
-Expr subfloor::isAnySet(Expr mask, Hardware hardware) {
-  if (!mask.isVector())
-    return mask;
-  // LLVM packs the lanes of a GPU's mask into an integer, bit by bit.
-  std::optional<Expr> x = findZeroTest(mask);
-  if (hardware == Hardware::GPU && x &&
-      llvm::is_contained({8U, 16U}, x->getWidth()) &&
-      x->getLanes() * x->getWidth() >= 32)
-    return isAnyZero(*x);
-  return mask.reduce(vector::CombiningKind::OR);
 }

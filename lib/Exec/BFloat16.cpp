@@ -1,9 +1,8 @@
 //===- BFloat16.cpp - Conversions from and to bfloat16 --------------------===//
 
-#include "BFloat16.h"
+#include "subfloor/Exec/BFloat16.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -37,7 +36,7 @@ static Expr roundUpperHalf(Expr x) {
   return bits + 0x7FFF + ((bits >> 16) & 1);
 }
 
-static Expr roundToBFloat16(Expr x) {
+Expr subfloor::roundToBFloat16(Expr x) {
   if (x.getWidth() == 64)
     x = roundToOddFloat32(x);
   Expr rounded = roundUpperHalf(x) >> 16;
@@ -47,20 +46,12 @@ static Expr roundToBFloat16(Expr x) {
       .asFloat(x.getBuilder().getBF16Type());
 }
 
-Value subfloor::expandBFloat16(ImplicitLocOpBuilder &builder, Operation *op) {
-  Expr x(builder, op->getOperand(0));
-  Type target = getElementTypeOrSelf(op->getResult(0));
-  if (isa<arith::ExtFOp>(op) && x.getElementType().isBF16())
-    return (x.getBits().resize(32) << 16)
-        .asFloat(builder.getF32Type())
-        .toFloat(target);
-  if (!target.isBF16() || x.getWidth() > 64)
-    return {};
-  if (auto truncation = dyn_cast<arith::TruncFOp>(op))
-    return truncation.getRoundingmode() ? Value() : roundToBFloat16(x);
-  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
-    return roundToBFloat16(roundToOddFloat64(x, isa<arith::SIToFPOp>(op)));
-  return {};
+Expr subfloor::roundToBFloat16(Expr x, bool isSigned) {
+  return roundToBFloat16(roundToOddFloat64(x, isSigned));
+}
+
+Expr subfloor::widenBFloat16(Expr x) {
+  return (x.getBits().resize(32) << 16).asFloat(x.getBuilder().getF32Type());
 }
 
 Expr subfloor::widenBFloat16Pairs(Expr x) {

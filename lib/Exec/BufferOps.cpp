@@ -1,47 +1,54 @@
-//===- ExecOps.cpp - The ops between the stages ---------------------------===//
+//===- BufferOps.cpp - The ops on tensors and buffers ---------------------===//
 
 #include "subfloor/Exec/ExecOps.h"
-
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
-#include "subfloor/Exec/Expr.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
 using namespace subfloor;
 using namespace subfloor::exec;
 
-#include "subfloor/Exec/ExecDialect.cpp.inc"
-
-#define GET_OP_CLASSES
-#include "subfloor/Exec/ExecOps.cpp.inc"
-
-void ExecDialect::initialize() {
-  addOperations<
-#define GET_OP_LIST
-#include "subfloor/Exec/ExecOps.cpp.inc"
-      >();
+/// Whether `type` is a tensor, or a buffer that can have any strides.
+static bool allowsAnyStrides(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  return !buffer ||
+         buffer == getMemRefTypeWithFullyDynamicLayout(RankedTensorType::get(
+                       buffer.getShape(), buffer.getElementType()));
 }
 
-std::string exec::formatLocation(Location loc) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  if (auto file = loc->findInstanceOf<FileLineColLoc>())
-    os << file.getFilename().getValue() << ':' << file.getLine() << ':'
-       << file.getColumn();
-  if (auto name = loc->findInstanceOf<NameLoc>())
-    os << (text.empty() ? "" : ": ") << name.getName().getValue();
-  return text.empty() ? "<unknown>" : text;
+LogicalResult ArgumentOp::verify() {
+  if (!allowsAnyStrides(getType()))
+    return emitOpError("needs dynamic strides and a dynamic offset");
+  return success();
 }
 
-//===----------------------------------------------------------------------===//
-// Simplification
-//===----------------------------------------------------------------------===//
+LogicalResult BroadcastOp::verify() {
+  if (isa<TensorType>(getSource().getType()) != isa<TensorType>(getType()))
+    return emitOpError("needs two tensors or two buffers");
+  if (!allowsAnyStrides(getType()))
+    return emitOpError("needs dynamic strides and a dynamic offset");
+  if (static_cast<int64_t>(getSizes().size()) != getShapedType().getRank())
+    return emitOpError("needs one size for each dimension");
+  return success();
+}
 
-OpFoldResult RequireOp::fold(FoldAdaptor) {
-  return matchPattern(getCondition(), m_One()) ? getValue() : Value();
+LogicalResult AllocOp::verify() {
+  if (!getType().getLayout().isIdentity())
+    return emitOpError("needs a row-major type");
+  if (getDynamicSizes().size() != getType().getNumDynamicDims())
+    return emitOpError("needs one size for each dynamic dimension");
+  return success();
+}
+
+LogicalResult MapOp::verify() {
+  if (llvm::count_if((*this)->getUsers(), llvm::IsaPred<UnmapOp>) != 1)
+    return emitOpError("needs exactly one unmap");
+  return success();
+}
+
+LogicalResult UnmapOp::verify() {
+  if (!getMapped().getDefiningOp<MapOp>())
+    return emitOpError("needs the result of a map");
+  return success();
 }
 
 OpFoldResult BroadcastOp::fold(FoldAdaptor) {
@@ -49,23 +56,8 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor) {
     getSourceMutable().set(inner.getSource());
     return getResult();
   }
-  RankedTensorType type = getSource().getType();
+  auto type = cast<ShapedType>(getSource().getType());
   return type == getType() && type.hasStaticShape() ? getSource() : Value();
-}
-
-static LogicalResult resolveBroadcastDim(tensor::DimOp op,
-                                         PatternRewriter &rewriter) {
-  auto broadcast = op.getSource().getDefiningOp<BroadcastOp>();
-  std::optional<int64_t> dim = op.getConstantIndex();
-  if (!broadcast || !dim || *dim < 0 || *dim >= broadcast.getType().getRank())
-    return failure();
-  rewriter.replaceOp(op, broadcast.getSizes()[*dim]);
-  return success();
-}
-
-void ExecDialect::getCanonicalizationPatterns(
-    RewritePatternSet &patterns) const {
-  patterns.add(resolveBroadcastDim);
 }
 
 //===----------------------------------------------------------------------===//
@@ -104,20 +96,8 @@ LogicalResult BroadcastOp::bufferize(RewriterBase &rewriter,
   FailureOr<Value> source = getBuffer(rewriter, getSource(), options, state);
   if (failed(source))
     return failure();
-  ImplicitLocOpBuilder builder(getLoc(), rewriter);
-  auto layout = memref::ExtractStridedMetadataOp::create(builder, *source);
-  SmallVector<OpFoldResult> sizes, strides;
-  for (auto [dim, size] : llvm::enumerate(getSizes())) {
-    sizes.push_back(getType().isDynamicDim(dim)
-                        ? OpFoldResult(size)
-                        : builder.getIndexAttr(getType().getDimSize(dim)));
-    Expr extent(builder, layout.getSizes()[dim]);
-    strides.push_back(
-        Value((extent != 1).select({builder, layout.getStrides()[dim]}, 0)));
-  }
-  replaceOpWithNewBufferizedOp<memref::ReinterpretCastOp>(
-      rewriter, *this, cast<MemRefType>(getStridedType(getResult())),
-      layout.getBaseBuffer(), OpFoldResult(layout.getOffset()), sizes, strides);
+  replaceOpWithNewBufferizedOp<BroadcastOp>(
+      rewriter, *this, getStridedType(getResult()), *source, getSizes());
   return success();
 }
 

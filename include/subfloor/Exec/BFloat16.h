@@ -4,16 +4,21 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef SUBFLOOR_LIB_CODEGEN_BFLOAT16_H
-#define SUBFLOOR_LIB_CODEGEN_BFLOAT16_H
+#ifndef SUBFLOOR_EXEC_BFLOAT16_H
+#define SUBFLOOR_EXEC_BFLOAT16_H
 
 #include "subfloor/Exec/Expr.h"
 
 namespace subfloor {
 
-/// Returns null if `op` is no conversion from or to bfloat16.
-mlir::Value expandBFloat16(mlir::ImplicitLocOpBuilder &builder,
-                           mlir::Operation *op);
+/// A bfloat16 as a float32.
+Expr widenBFloat16(Expr x);
+
+/// Rounds a float32 or a float64 to the nearest bfloat16, with ties to even.
+Expr roundToBFloat16(Expr x);
+
+/// The same for an integer of up to 64 bits.
+Expr roundToBFloat16(Expr x, bool isSigned);
 
 /// A vector as float32, with the even lanes ahead of the odd ones. Keeping them
 /// in order would move each across the vector.
@@ -25,4 +30,4 @@ Expr narrowBFloat16Pairs(Expr x);
 
 } // namespace subfloor
 
-#endif // SUBFLOOR_LIB_CODEGEN_BFLOAT16_H
+#endif // SUBFLOOR_EXEC_BFLOAT16_H

@@ -1,0 +1,7 @@
+add_subfloor_library(SubfloorArithToExec
+  ArithToExec.cpp
+
+  DEPENDS SubfloorConversionIncGen
+  LINK SubfloorExec
+  MLIR MLIRPass
+)

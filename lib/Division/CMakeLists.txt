@@ -1,0 +1,21 @@
+add_subfloor_library(SubfloorDivision
+  ExpandDivision.cpp
+  Expansion.cpp
+  FloatDivision.cpp
+  FloatRemainder.cpp
+  Instructions.cpp
+  IntegerDivision.cpp
+  IntegersAsFloats.cpp
+  IntegersByMultiplier.cpp
+  PrepareDivisors.cpp
+  Target.cpp
+
+  DEPENDS SubfloorDivisionIncGen
+  LINK SubfloorArithToExec SubfloorExec
+  MLIR
+  MLIRGPUDialect
+  MLIRLinalgDialect
+  MLIRLLVMDialect
+  MLIRPass
+  LLVM TargetParser
+)

@@ -1,0 +1,98 @@
+//===- IntegerDivision.cpp - Integers, in each rounding (D7) --------------===//
+//
+// Each method of division floors. The other roundings are reduced to that here.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Arithmetic.h"
+
+using namespace mlir;
+using namespace subfloor;
+
+/// All ones where `condition` holds, in the width of `like`.
+static Expr getMask(Expr condition, Expr like) {
+  return condition.resize(like.getWidth(), /*isSigned=*/true);
+}
+
+/// Negates `x` where `mask` is all ones.
+static Expr negateWhere(Expr x, Expr mask) { return (x ^ mask) - mask; }
+
+Expr subfloor::divideMagnitudes(Expr a, Expr b, Rounding rounding,
+                                function_ref<Expr(Expr, Expr)> divide) {
+  Expr divisorSign = b.getSignMask();
+  Expr divisor = negateWhere(b, divisorSign);
+  if (rounding == Rounding::Trunc) {
+    Expr dividendSign = a.getSignMask();
+    Expr quotient = divide(negateWhere(a, dividendSign), divisor);
+    return negateWhere(quotient, dividendSign ^ divisorSign);
+  }
+  // Let x be `a`, negated where `sign` is set, so that floor(x / |b|) is the
+  // floored quotient, or minus the ceiling. For a negative x that is the
+  // complement of ~x / |b|. The comparison also holds where -MIN overflows.
+  bool isFloor = rounding == Rounding::Floor;
+  Expr sign = isFloor ? divisorSign : divisorSign ^ -1;
+  Expr flipped = a ^ sign;
+  Expr isNegative = getMask(flipped < sign, a);
+  Expr quotient = divide((flipped - sign) ^ isNegative, divisor) ^ isNegative;
+  return isFloor ? quotient : a.like(0) - quotient;
+}
+
+bool subfloor::prefersIntegerDivider(unsigned width, const Site &site) {
+  // Before AVX2, x86 lacks most arithmetic on 64-bit lanes.
+  return site.form == Site::Form::Scalar ||
+         (width == 64 && site.target.family == DivisionTarget::Family::X86 &&
+          (site.target.vectorBytes < 32 || !site.target.hasFMA));
+}
+
+static QuotientAndRemainder floorDivide(Expr a, Expr b, bool isSigned,
+                                        const Site &site) {
+  if (site.isPrepared && !b.isVector())
+    return withRemainder(divideByMultiplier(a, b, isSigned, site), a, b);
+  if (!prefersIntegerDivider(a.getWidth(), site))
+    return divideAsFloats(a, b, isSigned, site);
+  // Unsigned division by at least 1 cannot trap.
+  auto divide = [](Expr n, Expr d) { return n / d.apply<arith::MaxUIOp>(1); };
+  return withRemainder(
+      isSigned ? divideMagnitudes(a, b, Rounding::Floor, divide) : divide(a, b),
+      a, b);
+}
+
+/// Without a sign, truncating is flooring.
+static bool isFloored(Division division) {
+  return division.rounding == Rounding::Floor ||
+         (division.rounding == Rounding::Trunc && !division.isSigned);
+}
+
+static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,
+                                           const Site &site) {
+  if (isFloored(division))
+    return floorDivide(a, b, division.isSigned, site);
+  auto divide = [&](Expr n, Expr d) {
+    return floorDivide(n, d, /*isSigned=*/false, site).quotient;
+  };
+  if (division.isSigned)
+    return withRemainder(divideMagnitudes(a, b, division.rounding, divide), a,
+                         b);
+  // The ceiling is (a - 1) / b + 1, unless `a` is 0.
+  Expr one = a.apply<arith::MinUIOp>(1);
+  return withRemainder(divide(a - one, b) + one, a, b);
+}
+
+QuotientAndRemainder subfloor::divideIntegers(Expr a, Expr b, Division division,
+                                              const Site &site) {
+  QuotientAndRemainder results = divideAndRound(a, b, division, site);
+  if (!division.zeroGivesZero)
+    return results;
+  Expr isNonzero = getMask(b != 0, b);
+  return {results.quotient & isNonzero, results.remainder & isNonzero};
+}
+
+QuotientAndRemainder subfloor::roundAgain(QuotientAndRemainder floored, Expr a,
+                                          Expr b, Division division) {
+  if (isFloored(division))
+    return floored;
+  Expr stepsUp = getMask(floored.remainder != 0, a);
+  if (division.rounding == Rounding::Trunc)
+    stepsUp = stepsUp & (a ^ b).getSignMask();
+  return {floored.quotient - stepsUp, floored.remainder - (stepsUp & b)};
+}

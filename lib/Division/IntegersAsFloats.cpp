@@ -1,0 +1,230 @@
+//===- IntegersAsFloats.cpp - Integers, divided as floats -----------------===//
+//
+// No CPU divides vectors of integers, but all divide vectors of floats. Below,
+// p is the number of bits in the significand of the float type.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Instructions.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace subfloor;
+
+/// Divides in a float type whose significand has more bits than the integers.
+/// A quotient that is not whole lies at least 1 / |b| from an integer, which is
+/// more than the rounding error of |a / b| * 2^-p. So its floor is exact.
+static Expr divideInWiderFloats(Expr a, Expr b, bool isSigned,
+                                const Site &site) {
+  Type type = getFloatType(a.getBuilder(), 2 * a.getWidth());
+  Expr dividend = a.toFloat(type, isSigned);
+  return floorToBits(dividend / b.toFloat(type, isSigned), site)
+      .resize(a.getWidth());
+}
+
+//===----------------------------------------------------------------------===//
+// Vectors of 8 and 16 bits
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// Where an element lies in a 32-bit word. Elements are converted where they
+/// lie, because widening a vector moves them across it, which costs more.
+struct Field {
+  unsigned width, shift;
+  bool isSigned;
+
+  int64_t getMask() const { return (int64_t{1} << width) - 1; }
+
+  /// The element as a float, times a power of two that is the same for all.
+  Expr getScaled(Expr words) const {
+    unsigned top = 32 - width;
+    Expr scaled = isSigned       ? (words << (top - shift)) & (getMask() << top)
+                  : shift == top ? words >> top
+                                 : words & (getMask() << shift);
+    return scaled.toFloat(words.getBuilder().getF32Type(), /*isSigned=*/true);
+  }
+
+  /// The element plus `offset`. It is put in the significand of a power of
+  /// two, which needs no conversion instruction.
+  Expr getExact(Expr words, const Site &site, double offset = 0) const {
+    Type f32 = words.getBuilder().getF32Type();
+    int64_t signBit = isSigned ? 1 << (width - 1) : 0;
+    if (site.target.isGPU()) {
+      Expr elements = words.regroup(width) ^ signBit;
+      Expr power = words.like(getBits(0x1p23, 32)).regroup(width);
+      SmallVector<int64_t> mask;
+      for (unsigned i = 0; i < power.getLanes(); ++i)
+        mask.push_back(i + (i * width % 32 ? power.getLanes() : shift / width));
+      return words.make<vector::ShuffleOp>(Value(elements), Value(power), mask)
+                 .regroup(32)
+                 .asFloat(f32) -
+             (0x1p23 + static_cast<double>(signBit) - offset);
+    }
+    unsigned place = shift % 16;
+    double bias = std::ldexp(1, static_cast<int>(23 - place)) +
+                  static_cast<double>(signBit);
+    Expr element = (words >> (shift - place)) & (getMask() << place);
+    return (element ^ getBits(bias, 32)).asFloat(f32) - (bias - offset);
+  }
+};
+
+} // namespace
+
+/// As `divideInWiderFloats`. The quotient is in the low bits of the result.
+static Expr divideField(Expr a, Expr b, Field field, const Site &site) {
+  Expr dividend = field.getScaled(a);
+  return floorToBits(dividend / field.getScaled(b), site);
+}
+
+/// The same without the divider. Moving `a` by half a unit, in the direction of
+/// the sign of `b`, keeps the floor, and puts the quotient at least 0.5 / |b|
+/// from any integer. That is over 2^-(width + 1) of its size, and the
+/// reciprocal is four times as exact. Taking off 0.5 then turns rounding to the
+/// nearest integer into rounding down.
+static Expr multiplyField(Expr a, Expr b, Field field, const Site &site) {
+  Expr reciprocal =
+      getReciprocal(field.getExact(b, site), field.width + 3, site);
+  Expr offset = field.isSigned ? abs(reciprocal).apply<math::FmaOp>(0.5, -0.5)
+                               : reciprocal.like(-0.5);
+  Expr dividend = field.getExact(a, site, field.isSigned ? 0 : 0.5);
+  return (dividend.apply<math::FmaOp>(reciprocal, offset) + getRounder(32))
+      .getBits();
+}
+
+static Expr divideInWords(Expr a, Expr b, bool isSigned, const Site &site) {
+  unsigned width = a.getWidth();
+  // With too few lanes to fill a word, each gets a word of its own.
+  bool isPacked = a.getLanes() * width >= 32;
+  Expr aWords = isPacked ? a.regroup(32) : a.resize(32);
+  Expr bWords = isPacked ? b.regroup(32) : b.resize(32);
+  bool multiplies = site.target.isGPU() || site.target.hasAVX512() ||
+                    (site.isPrepared && site.target.hasFMA);
+  Expr result = aWords.like(0);
+  for (Field field{width, 0, isSigned}; field.shift < (isPacked ? 32 : width);
+       field.shift += width) {
+    Expr quotient = multiplies ? multiplyField(aWords, bWords, field, site)
+                               : divideField(aWords, bWords, field, site);
+    result = result | ((quotient & field.getMask()) << field.shift);
+  }
+  return isPacked ? result.regroup(width) : result.resize(width);
+}
+
+//===----------------------------------------------------------------------===//
+// 32 and 64 bits
+//===----------------------------------------------------------------------===//
+
+/// Divides with floats of the same width, and needs FMA. With h for half the
+/// width, the reciprocal is right to h + 4 bits. It first gives the upper half
+/// of the quotient, which leaves a rest of less than 2^(h+1) divisors, and then
+/// the lower half, with an error below 0.15. Rounded to nearest, the guess is
+/// the floor or one more, and the sign of the integer remainder tells which.
+static QuotientAndRemainder divideInHalves(Expr a, Expr b, bool isSigned,
+                                           const Site &site) {
+  unsigned width = a.getWidth(), half = width / 2;
+  Type type = getFloatType(a.getBuilder(), width);
+  double rounder = getRounder(width);
+  double scale = std::ldexp(1, static_cast<int>(half));
+
+  // The halves of an integer as exact floats, each plus a bias.
+  double lowBias = rounder / 1.5;
+  double highBias = (lowBias + (isSigned ? scale / 2 : 0)) * scale;
+  int64_t lowMask = (int64_t{1} << half) - 1;
+  auto getHigh = [&](Expr x) {
+    return ((x >> half) ^ getBits(highBias, width)).asFloat(type);
+  };
+  auto getLow = [&](Expr x) {
+    return ((x & lowMask) | getBits(lowBias, width)).asFloat(type);
+  };
+  // Of all the conversions, only that of int32 is an instruction on every CPU.
+  bool converts = site.target.isGPU() || site.target.hasAVX512() ||
+                  (isSigned && width == 32);
+  Expr divisor = converts ? b.toFloat(type, isSigned) : [&] {
+    Expr high = getHigh(b) - (highBias + lowBias);
+    return high + getLow(b);
+  }();
+  Expr reciprocal = getReciprocal(divisor, half + 4, site);
+
+  // The offset cancels the bits of the rounder when the halves are joined.
+  int64_t offset = (-getBits(rounder, width) >> half) & lowMask;
+  double highRounder = (rounder + static_cast<double>(offset)) * scale;
+  Expr aHigh = getHigh(a) - highBias;
+  Expr high = aHigh.apply<math::FmaOp>(reciprocal, highRounder);
+  // If the upper half of the quotient is not zero, the divisor is small enough
+  // to be an exact float. So `rest` is rounded only by the last addition.
+  Expr rest =
+      (high.like(highRounder) - high).apply<math::FmaOp>(divisor, aHigh);
+  rest = rest + (getLow(a) - lowBias);
+  Expr low = rest.apply<math::FmaOp>(reciprocal, rounder);
+  Expr guess = (high.getBits() << half) + low.getBits();
+
+  Expr remainder = a - guess * b;
+  if (isSigned) {
+    Expr sign = b.getSignMask();
+    Expr isTooHigh =
+        ((remainder ^ sign) < sign).resize(width, /*isSigned=*/true);
+    return {guess + isTooHigh, remainder + (isTooHigh & b)};
+  }
+  // If the top bit of `b` is set and the guess is 1, a negative remainder can
+  // overflow. But then `a` is below `b`.
+  Expr isBelow = a.isBelow(b);
+  return {isBelow.select(a.like(0), guess - (remainder >> (width - 1))),
+          isBelow.select(a, remainder + (remainder.getSignMask() & b))};
+}
+
+/// For unsigned 64-bit integers, without FMA. An estimate has four roundings,
+/// for a relative error below 2^-51, so with a reciprocal that is 2^-50 too
+/// small it never exceeds the quotient. The first falls short by less than
+/// 2^17. The second divides what is left, and falls short by at most 1.
+static QuotientAndRemainder divideInTwoEstimates(Expr n, Expr d) {
+  constexpr unsigned kLowBits = 16;
+  Type f64 = n.getBuilder().getF64Type();
+  Expr divisor = d.toFloat(f64, /*isSigned=*/false);
+  Expr reciprocal = divisor.like(1 - 0x1p-50) / divisor;
+  auto estimate = [&](Expr x, Expr factor) {
+    return (x.toFloat(f64, /*isSigned=*/false) * factor - 0.5 + getRounder(64))
+        .getBits();
+  };
+  // The shift also drops the bits of the rounder.
+  Expr first = estimate(n, reciprocal * (1.0 / (1 << kLowBits))) << kLowBits;
+  Expr rest = n - first * d;
+  Expr second = estimate(rest, reciprocal) - getBits(getRounder(64), 64);
+  rest = rest - second * d;
+  Expr isRight = rest.isBelow(d);
+  Expr guess = first + second;
+  return {isRight.select(guess, guess + 1), isRight.select(rest, rest - d)};
+}
+
+QuotientAndRemainder subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
+                                              const Site &site) {
+  const DivisionTarget &target = site.target;
+  unsigned width = a.getWidth();
+  if (width < 32 && site.isVector())
+    return withRemainder(divideInWords(a, b, isSigned, site), a, b);
+  if (width < 32 || (width == 32 && !target.hasFMA))
+    return withRemainder(divideInWiderFloats(a, b, isSigned, site), a, b);
+  if (!target.hasFMA) {
+    if (!isSigned)
+      return divideInTwoEstimates(a, b);
+    auto divide = [](Expr n, Expr d) {
+      return divideInTwoEstimates(n, d).quotient;
+    };
+    return withRemainder(divideMagnitudes(a, b, Rounding::Floor, divide), a, b);
+  }
+  if (width == 64 || !site.isVector() || site.isPrepared || a.getLanes() < 16 ||
+      target.isGPU() || target.hasAVX512())
+    return divideInHalves(a, b, isSigned, site);
+
+  // The hardware divider limits the float64 method, and the multipliers limit
+  // the other. Giving each half of the lanes keeps both busy.
+  auto [aFirst, aSecond] = a.split();
+  auto [bFirst, bSecond] = b.split();
+  auto [quotient, remainder] = withRemainder(
+      divideInWiderFloats(aFirst, bFirst, isSigned, site), aFirst, bFirst);
+  QuotientAndRemainder second =
+      divideInHalves(aSecond, bSecond, isSigned, site);
+  return {quotient.append(second.quotient), remainder.append(second.remainder)};
+}

@@ -1,0 +1,22 @@
+//===- Invariance.h - Divisors that a loop keeps ----------------*- C++ -*-===//
+
+#ifndef SUBFLOOR_LIB_DIVISION_INVARIANCE_H
+#define SUBFLOOR_LIB_DIVISION_INVARIANCE_H
+
+#include "subfloor/Exec/ExecOps.h"
+
+namespace subfloor {
+
+/// The scalar that `vector` holds in every lane, by a `vector.broadcast`, or
+/// else `vector` itself.
+mlir::Value lookThroughBroadcasts(mlir::Value vector);
+
+/// Whether `divisor` could be computed once, outside a loop around `user`.
+bool isInvariant(mlir::Value divisor, mlir::Operation *user);
+
+/// What `--subfloor-prepare-divisors` does, within `root`.
+void prepareDivisors(mlir::Operation *root);
+
+} // namespace subfloor
+
+#endif // SUBFLOOR_LIB_DIVISION_INVARIANCE_H
