@@ -13,6 +13,7 @@ from .Agreement.backends import (
     Folded,
     Stock,
 )
+from .Agreement.reference import DIVISIBLE
 from .mock_driver import MockDriver
 
 X86_LEVELS = {"x86-64": "SSE2", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
@@ -37,6 +38,12 @@ def pytest_addoption(parser):
         action="append",
         choices=list(BACKENDS),
         help="run each agreement test that it can on this backend; repeatable",
+    )
+    parser.addoption(
+        "--dtype",
+        action="append",
+        choices=[dtype.name for dtype in DIVISIBLE],
+        help="divide only this dtype, in the tests that take each; repeatable",
     )
     parser.addoption("--seed", type=int, default=0, help="of data and programs")
     parser.addoption("--programs", type=int, default=40, help="random ones to run")
@@ -83,3 +90,9 @@ def backend(request):
 @pytest.fixture
 def rng(request):
     return np.random.default_rng(request.config.getoption("seed"))
+
+
+@pytest.fixture
+def dtypes(request):
+    names = request.config.getoption("dtype")
+    return [dtype for dtype in DIVISIBLE if not names or dtype.name in names]

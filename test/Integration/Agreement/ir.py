@@ -12,9 +12,9 @@ FLOAT_TYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64"
 
 @dataclass(frozen=True)
 class Type:
-    """A tensor type. None in the shape stands for `?`."""
+    """A tensor type, or a scalar's if it has no shape. None in one stands for `?`."""
 
-    shape: tuple
+    shape: tuple | None
     dtype: np.dtype
     signless: bool = False
 
@@ -33,6 +33,8 @@ class Type:
         return replace(self, shape=tuple(shape))
 
     def __str__(self):
+        if self.shape is None:
+            return self.element
         extents = ["?" if extent is None else str(extent) for extent in self.shape]
         return f"tensor<{'x'.join([*extents, self.element])}>"
 
@@ -44,6 +46,9 @@ def join(items):
 def constant(name, array, type):
     """Defines `name` to hold `array`, whatever `type` leaves open."""
     static = type.with_shape(array.shape)
+    if type.shape is None:
+        tensor = constant(f"{name}_tensor", array, static)
+        return f"{tensor}\n{name} = tensor.extract {name}_tensor[] : {static}"
     if array.size == 0:
         data = ""
     elif array.dtype == BOOL:
@@ -91,28 +96,38 @@ def module(functions):
 LOCATION = "model.py:12:5"
 
 
+def locate(op):
+    file, position = LOCATION.split(":", 1)
+    return f'{op} loc("{file}":{position})'
+
+
 def one_op(parameters, result, op, before=""):
     """A function that returns the result of `op`, which stands at LOCATION."""
-    file, position = LOCATION.split(":", 1)
-    body = (
-        f'{before}\n%result = {op} loc("{file}":{position})\nreturn %result : {result}'
-    )
+    body = f"{before}\n%result = {locate(op)}\nreturn %result : {result}"
     return Function(tuple(parameters), (result,), body)
 
 
 def broadcast_type(lhs, rhs):
-    rank = max(len(lhs.shape), len(rhs.shape))
-    shapes = [(1,) * (rank - len(t.shape)) + t.shape for t in (lhs, rhs)]
+    shapes = [t.shape or () for t in (lhs, rhs)]
+    rank = max(map(len, shapes))
+    shapes = [(1,) * (rank - len(shape)) + shape for shape in shapes]
     return lhs.with_shape(
         b if a == 1 or (a is None and b != 1) else a
         for a, b in zip(*shapes, strict=True)
     )
 
 
-def floordiv(a, b, lhs, rhs, result, on_zero="error"):
+def floordiv(a, b, lhs, rhs, result, on_zero="error", broadcast="dynamic"):
     return (
         f"subfloor.floordiv {a}, {b} dtype({lhs.dtype}) on_zero({on_zero}) "
-        f": {lhs}, {rhs} -> {result}"
+        f"broadcast({broadcast}) : {lhs}, {rhs} -> {result}"
+    )
+
+
+def divmod(a, b, lhs, rhs, result, rounding, on_zero="error", broadcast="dynamic"):
+    return (
+        f"subfloor.divmod {a}, {b} dtype({lhs.dtype}) rounding({rounding}) "
+        f"on_zero({on_zero}) broadcast({broadcast}) : {lhs}, {rhs} -> {result}"
     )
 
 
@@ -121,9 +136,3 @@ def division(dtype, lhs_shape, rhs_shape, on_zero="error", signless=False):
     result = broadcast_type(lhs, rhs)
     op = floordiv("%arg0", "%arg1", lhs, rhs, result, on_zero)
     return one_op([lhs, rhs], result, op)
-
-
-def division_by_constant(divisor, on_zero="error"):
-    lhs, rhs = Type((None,), divisor.dtype), Type((), divisor.dtype)
-    op = floordiv("%arg0", "%divisor", lhs, rhs, lhs, on_zero)
-    return one_op([lhs], lhs, op, constant("%divisor", divisor, rhs))

@@ -3,26 +3,34 @@
 import numpy as np
 import pytest
 
-from . import data, ir
-from .cases import compare, divide
+from . import data, ir, reference
+from .cases import Case, compare
 from .conftest import BACKENDS
-from .reference import DIVISIBLE
+from .forms import BOTH_RESULTS, ONE_RESULT
+from .reference import DIVISIBLE, ROUNDINGS
 
-ROUNDS, DIVISORS, DIVIDENDS = 40, 4096, 512
+ROUNDS, DIVISORS, DIVIDENDS = 640, 256, 512
+FORMS = BOTH_RESULTS + ONE_RESULT
 
 
 @pytest.mark.parametrize("dtype", [x for x in DIVISIBLE if x.itemsize > 2], ids=str)
 def test_aimed_pairs(request, rng, dtype):
-    source = ir.module([ir.division(dtype, (None, None), (None, None))])
+    matrix = ir.Type((None, None), dtype)
+    source = ir.module([form.define(matrix, matrix) for form in FORMS])
     names = request.config.getoption("backend") or ["cpu"]
-    functions = {name: BACKENDS[name].compile(source).f0 for name in names}
+    executables = {name: BACKENDS[name].compile(source) for name in names}
     for _ in range(ROUNDS):
         column = data.aimed_divisors(rng, dtype, DIVISORS)[:, None]
-        dividends = data.aimed_dividends(rng, column[:, 0], DIVIDENDS)
+        a = data.aimed_dividends(rng, column[:, 0], DIVIDENDS)
         # Whole vectors, so that a GPU takes its wide kernels.
-        dividends = np.ascontiguousarray(dividends[:, dividends.shape[1] % 16 :])
-        case = divide(None, dividends, column)
-        for name, function in functions.items():
-            for divisors in (column, column.repeat(dividends.shape[1], 1)):
-                problem = compare(case, [function(dividends, divisors)])
-                assert not problem, f"{name}, by {divisors.shape}: {problem}"
+        a = np.ascontiguousarray(a[:, a.shape[1] % 16 :])
+        results = {x: reference.divmod(a, column, x) for x in ROUNDINGS}
+        for b in (column, column.repeat(a.shape[1], 1)):
+            for index, form in enumerate(FORMS):
+                case = Case(
+                    None, [a, b], [results[form.rounding][i] for i in form.used]
+                )
+                for name, executable in executables.items():
+                    actual = executable[f"f{index}"](a, b)
+                    problem = compare(case, actual if len(form.used) > 1 else [actual])
+                    assert not problem, f"{name}, {form}, by {b.shape}: {problem}"

@@ -14,6 +14,7 @@ COMPLEXES = [np.dtype("c8"), np.dtype("c16")]
 DIVISIBLE = INTEGERS + FLOATS
 # In the order of the C enumeration.
 DTYPES = [BOOL, *DIVISIBLE, *COMPLEXES]
+ROUNDINGS = ["floor", "trunc", "ceil"]
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,46 @@ class Failure:
     location: str | None = None
 
 
-def floor_divide(a, b, on_zero="error"):
+def divide_integers(a, b, rounding):
+    """D7. Another rounding is one step up from the floor, unless it is exact."""
+    # Far quicker than `np.divmod` where the divisor repeats.
+    quotient = a // b
+    remainder = (a - quotient * b) * (b != 0).astype(b.dtype)
+    if rounding == "floor":
+        return quotient, remainder
+    steps_up = remainder != 0
+    if rounding == "trunc":
+        steps_up &= (a < 0) != (b < 0)
+    return quotient + steps_up, remainder - steps_up * b
+
+
+def divide_floats(a, b, rounding):
+    """D8."""
+    if rounding == "floor":
+        return np.divmod(a, b)
+    if rounding == "ceil":
+        return [-x for x in np.divmod(-a, b)]
+    return np.copysign(abs(a) // abs(b), a / b), np.fmod(a, b)
+
+
+def divmod(a, b, rounding="floor", on_zero="error"):
+    """A list of the quotient and the remainder, or a Failure."""
     try:
         shape = np.broadcast_shapes(a.shape, b.shape)
     except ValueError:
         return Failure("shape mismatch")
     if a.dtype in INTEGERS and on_zero == "error" and 0 not in shape and not b.all():
         return Failure("division by zero")
+    divide = divide_integers if a.dtype in INTEGERS else divide_floats
     wide = np.float32 if a.dtype in FLOATS and a.itemsize == 2 else a.dtype
     with np.errstate(all="ignore"):
-        return np.asarray(a.astype(wide) // b.astype(wide)).astype(a.dtype)
+        results = divide(a.astype(wide), b.astype(wide), rounding)
+        return [np.asarray(x).astype(a.dtype) for x in results]
+
+
+def floor_divide(a, b, on_zero="error"):
+    results = divmod(a, b, "floor", on_zero)
+    return results if isinstance(results, Failure) else results[0]
 
 
 def round_once(value, dtype):
@@ -82,6 +113,8 @@ def find_differences(actual, expected):
         )
     differs = bits(actual) != bits(expected)
     if expected.dtype in FLOATS and differs.any():
-        with np.errstate(invalid="ignore"):
-            differs = differs & ~(np.isnan(actual) & np.isnan(expected))
+        # NumPy's `isnan` is slow for the 16-bit floats.
+        infinity = bits(np.array(np.inf, expected.dtype))
+        smaller = np.minimum(bits(actual) << 1, bits(expected) << 1)
+        differs = differs & (smaller <= infinity << 1)
     return differs

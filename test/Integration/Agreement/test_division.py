@@ -1,12 +1,18 @@
-"""D1 to D5: every backend gives NumPy's bits."""
+"""D1 to D8: every backend gives NumPy's bits."""
+
+import itertools
+import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from . import data, ir
+from . import data, ir, reference
+from .backends import Folded
 from .cases import Case, check, divide
+from .forms import BOTH_RESULTS, FLOORDIV, ONE_RESULT
 from .marks import must_run, one_cpu, single_op
-from .reference import DIVISIBLE, FLOATS, INTEGERS, floor_divide
+from .reference import BOOL, DIVISIBLE, FLOATS, INTEGERS, ROUNDINGS, floor_divide
 
 pytestmark = single_op
 VECTOR, MATRIX = (None,), (None, None)
@@ -14,82 +20,169 @@ VECTOR, MATRIX = (None,), (None, None)
 LENGTHS = sorted({2**p + d for p in range(11) for d in (-1, 0, 1)})
 
 
-def all_byte_pairs(dtype):
-    values = data.every_value(dtype)
-    a, b = (x.ravel() for x in np.meshgrid(values, values))
-    yield divide(ir.division(dtype, VECTOR, VECTOR, "zero"), a, b, "zero")
-    yield divide(ir.division(dtype, VECTOR, VECTOR), a[256:], b[256:])
-    by_column = ir.division(dtype, VECTOR, (None, 1), "zero")
-    yield divide(by_column, values, values[:, None], "zero")
-    by_scalar = ir.division(dtype, VECTOR, (), "zero")
-    for divisor in values:
-        yield divide(by_scalar, values, np.array(divisor), "zero")
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_reference_is_exact(rounding):
+    """NumPy has only the floor, so hold what is derived from it to fractions."""
+    round = getattr(math, rounding)
+    for dtype in INTEGERS:
+        values, modulus = data.boundary_values(dtype), 256**dtype.itemsize
+        a, b = (x.ravel() for x in np.meshgrid(values, values[values != 0]))
+        columns = [a, b, *reference.divmod(a, b, rounding)]
+        for a, b, q, r in zip(*(x.tolist() for x in columns), strict=True):
+            exact = round(Fraction(a, b))
+            assert (q - exact) % modulus == (r - (a - exact * b)) % modulus == 0
+    values = np.arange(-40, 41) / 4
+    for a, b in itertools.product(values, values[values != 0]):
+        exact = round(Fraction(a) / Fraction(b))
+        assert reference.divmod(a, b, rounding) == [exact, a - exact * b]
 
 
-def test_all_8_bit_pairs(backend):
-    dtypes = [dtype for dtype in INTEGERS if dtype.itemsize == 1]
-    check(backend, (case for dtype in dtypes for case in all_byte_pairs(dtype)))
-
-
-def aimed_pairs(rng, dtype):
+def by_each_divisor(backend, form, dividends, divisors):
     """A divisor that is the same along the inner loop takes another algorithm."""
-    by_tensor = ir.division(dtype, VECTOR, VECTOR)
-    by_scalar = ir.division(dtype, VECTOR, ())
+    column = divisors[:, None]
+    yield form.case(MATRIX, MATRIX, dividends, column)
+    yield form.case(MATRIX, MATRIX, dividends, column.repeat(dividends.shape[1], 1))
+    yield form.case(MATRIX, MATRIX, dividends.T.copy(), column.T)
+    # The folder has one algorithm, and needs a function for each case.
+    step = 64 if isinstance(backend, Folded) else 1
+    for divisor, row in zip(divisors[::step], dividends[::step], strict=True):
+        yield form.case(VECTOR, (), row, np.array(divisor))
+
+
+def all_pairs(backend, form, dtype):
+    values = data.every_value(dtype)
+    rows = np.tile(values, (len(values), 1))
+    yield from by_each_divisor(backend, form.with_zeros(), rows, values)
+    yield form.case(MATRIX, MATRIX, rows[1:], rows.T[1:].copy())
+
+
+def aimed_pairs(backend, rng, form, dtype):
     divisors = data.aimed_divisors(rng, dtype, 96)
     dividends = data.aimed_dividends(rng, divisors, 256)
-    repeated = np.broadcast_to(divisors[:, None], dividends.shape)
-    yield divide(by_tensor, dividends.T.ravel(), repeated.T.ravel())
-    for divisor, row in zip(divisors, dividends, strict=True):
-        yield divide(by_scalar, row, np.array(divisor))
+    yield from by_each_divisor(backend, form, dividends, divisors)
 
-    for length in LENGTHS:
-        a, b = data.random_values(rng, dtype, (2, length))
-        yield divide(by_tensor, a, b)
-        yield divide(by_scalar, a, np.array(divisors[0]))
-        if length and dtype in INTEGERS:
-            yield divide(by_tensor, a, np.append(b[1:], dtype.type(0)))
-        # One lane that needs the slow path, among others that do not.
-        if length and dtype in FLOATS:
-            special = rng.choice(data.boundary_values(dtype))
-            yield divide(by_tensor, a, np.insert(b[1:], rng.integers(length), special))
+    for length in LENGTHS[:: 8 if isinstance(backend, Folded) else 1]:
+        a, b = data.random_values(rng, dtype, (2, 1, length))
+        yield form.case(MATRIX, MATRIX, a, b)
+        yield form.case(VECTOR, (), a[0], np.array(divisors[0]))
+        # One lane that fails or needs the slow path, among others that do not.
+        if length:
+            b = b.copy()
+            special = rng.choice(data.boundary_values(dtype)) if dtype in FLOATS else 0
+            b[0, rng.choice([-1, rng.integers(length)])] = special
+            yield form.case(MATRIX, MATRIX, a, b)
 
 
-def test_aimed_pairs(backend, rng):
-    check(backend, (case for dtype in DIVISIBLE for case in aimed_pairs(rng, dtype)))
+def check_pairs(backend, rng, forms, dtypes):
+    """All pairs of bytes, and aimed pairs of anything wider."""
+    cases = []
+    for form, dtype in itertools.product(forms, dtypes):
+        if dtype.itemsize == 1:
+            cases += all_pairs(backend, form, dtype)
+        cases += aimed_pairs(backend, rng, form, dtype)
+    check(backend, cases)
+
+
+def test_floordiv(backend, rng, dtypes):
+    check_pairs(backend, rng, [FLOORDIV], dtypes)
+
+
+def test_quotient_and_remainder(backend, rng, dtypes):
+    check_pairs(backend, rng, BOTH_RESULTS, dtypes)
 
 
 @one_cpu
-def test_zero_divisors(backend, rng):
-    def cases(dtype, on_zero):
-        function = ir.division(dtype, VECTOR, VECTOR, on_zero, signless=True)
-        a = data.boundary_values(dtype)
-        yield divide(function, a, np.zeros(1, dtype), on_zero)
-        yield divide(function, a, a[::-1] // dtype.type(2), on_zero)
-        yield divide(function, a[:0], np.zeros(1, dtype), on_zero)
+@pytest.mark.on_request("stock", "folded", "mock-cuda")
+def test_one_result(backend, rng, dtypes):
+    """What is not used is not computed, which can change the method."""
+    check_pairs(backend, rng, ONE_RESULT, dtypes)
 
-    pairs = [(dtype, "zero") for dtype in INTEGERS] + [(INTEGERS[2], "error")]
+
+@one_cpu
+def test_zero_divisors(backend, dtypes):
+    def cases(form, dtype):
+        a = data.boundary_values(dtype)
+        for lhs, rhs in [(a, a[:1] * 0), (a, a[::-1] // 2), (a[:0], a[:1] * 0)]:
+            yield form.case(VECTOR, VECTOR, lhs, rhs, signless=True)
+
+    forms = [form.with_zeros() for form in [FLOORDIV, *BOTH_RESULTS]]
+    pairs = [(form, x) for form in forms for x in dtypes if x in INTEGERS]
+    pairs += [(form, np.dtype("i4")) for form in [FLOORDIV, *ONE_RESULT]]
     check(backend, (case for pair in pairs for case in cases(*pair)))
 
 
+def by_constants(rng, dtype, choose_forms):
+    if dtype in FLOATS:
+        fixed = [1, 0.1, -49, -0.0, np.inf]
+    else:
+        info = np.iinfo(dtype)
+        fixed = [1, 7, 8, info.max, *([info.min, -1, -8] if info.min else [])]
+    divisors = np.append(np.array(fixed, dtype), data.random_values(rng, dtype, 1))
+    dividends = data.aimed_dividends(rng, divisors, 2048)
+    for divisor, row in zip(map(np.array, divisors), dividends, strict=True):
+        for form in choose_forms():
+            yield form.by_constant(row, divisor)
+
+
 @one_cpu
-@pytest.mark.on_request("stock", "folded")
-def test_constant_divisors(backend, rng):
-    def cases(dtype):
-        if dtype in FLOATS:
-            fixed = [1, 0.1, -49, -0.0, np.inf]
-        else:
-            info = np.iinfo(dtype)
-            fixed = [7, 8, info.max, *([info.min, -1] if info.min else [])]
-        divisors = np.append(np.array(fixed, dtype), data.random_values(rng, dtype, 1))
-        dividends = data.aimed_dividends(rng, divisors, 2048)
-        for divisor, row in zip(map(np.array, divisors), dividends, strict=True):
-            function = ir.division_by_constant(divisor)
-            yield Case(function, [row], floor_divide(row, divisor))
-
-    check(backend, (case for dtype in DIVISIBLE for case in cases(dtype)))
+@pytest.mark.on_request("stock", "folded", "mock-cuda")
+def test_constant_divisors(backend, rng, dtypes):
+    forms = [*BOTH_RESULTS, *ONE_RESULT]
+    check(backend, (x for y in dtypes for x in by_constants(rng, y, lambda: forms)))
 
 
-def test_two_divisors_in_one_kernel(backend, rng):
+@pytest.mark.on_request("cpu", "folded", "x86-64-v4")
+def test_some_constant_divisors(backend, rng, dtypes):
+    """Elsewhere each divisor meets one form, which the seed chooses."""
+
+    def choose():
+        return rng.choice([FLOORDIV, *BOTH_RESULTS, *ONE_RESULT], 1)
+
+    check(backend, (x for y in dtypes for x in by_constants(rng, y, choose)))
+
+
+@one_cpu
+@must_run
+@pytest.mark.on_request("mock-cuda")
+def test_mixed_roundings(backend, rng, dtypes):
+    """They share one division. Masks pick among the six results, so that one kernel
+    computes them all."""
+
+    def cases(dtype, on_zero):
+        type, mask = ir.Type(MATRIX, dtype, signless=True), ir.Type(MATRIX, BOOL)
+        select = f"arith.select {{}}, {{}}, {{}} : {mask}, {type}".format
+        lines = []
+        for name in rng.permutation(ROUNDINGS):
+            op = ir.divmod("%arg0", "%arg1", type, type, type, name, on_zero)
+            lines += [
+                f"%{name}_q, %{name}_r = {op}",
+                f"%{name} = {select('%arg2', f'%{name}_q', f'%{name}_r')}",
+            ]
+        lines += [
+            f"%other = {select('%arg3', '%trunc', '%ceil')}",
+            f"%picked = {select('%arg4', '%floor', '%other')}",
+            f"return %picked : {type}",
+        ]
+        function = ir.Function((type, type, *[mask] * 3), (type,), "\n".join(lines))
+
+        divisors = data.aimed_divisors(rng, dtype, 96)
+        a = data.aimed_dividends(rng, divisors, 256)
+        if on_zero == "zero":
+            divisors[0] = 0
+        masks = rng.random((3, *a.shape)) < [[[1 / 2]], [[1 / 2]], [[1 / 3]]]
+        for b in [divisors[:, None], divisors[:, None].repeat(a.shape[1], 1)]:
+            floor, trunc, ceil = (
+                np.where(masks[0], *reference.divmod(a, b, name, on_zero))
+                for name in ROUNDINGS
+            )
+            picked = np.where(masks[2], floor, np.where(masks[1], trunc, ceil))
+            yield Case(function, [a, b, *masks], picked)
+
+    policies = ["error", "zero"]
+    check(backend, (case for x in dtypes for case in cases(x, rng.choice(policies))))
+
+
+def test_two_divisors_in_one_kernel(backend, rng, dtypes):
     """The back end sees their multipliers side by side."""
 
     def cases(dtype):
@@ -104,7 +197,7 @@ def test_two_divisors_in_one_kernel(backend, rng):
             b, c = data.random_values(rng, dtype, (2, length))
             yield Case(function, [a, b, c], floor_divide(floor_divide(a, b), c))
 
-    check(backend, (case for dtype in DIVISIBLE for case in cases(dtype)))
+    check(backend, (case for dtype in dtypes for case in cases(dtype)))
 
 
 BROADCASTS = [
