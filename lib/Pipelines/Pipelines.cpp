@@ -65,6 +65,7 @@ static void addFusionStage(OpPassManager &pm, const StageOptions &) {
 
 static void addLaunchStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createLimitAliasingPass());
+  pm.addPass(createPrepareTransfersPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createOutlineKernelsPass({options.useDevice}));
   pm.addPass(createPlaceBuffersPass({options.useDevice}));
@@ -88,6 +89,7 @@ static void addExpansionStage(OpPassManager &pm, const StageOptions &options) {
       options.chip.empty() ? kDefaultChip.str() : options.chip.getValue();
   division.includeArith = false;
   pm.addPass(createExpandDivisionPass(division));
+  pm.addPass(createLowerVectorsPass());
   pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createPrepareBufferOpsPass());
   pm.addPass(createConvertMathToFuncs());

@@ -13,11 +13,13 @@ add_subfloor_library(SubfloorTransforms
   LimitAliasing.cpp
   LowerBroadcasts.cpp
   LowerChecks.cpp
+  LowerVectors.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
   Placement.cpp
   UpgradeChecks.cpp
   UseResultBuffers.cpp
+  VectorTransfers.cpp
   Verify.cpp
 
   DEPENDS SubfloorTransformsIncGen
@@ -28,4 +30,6 @@ add_subfloor_library(SubfloorTransforms
   MLIRLinalgTransforms
   MLIRMemRefTransforms
   MLIRTransformUtils
+  MLIRVectorToSCF
+  MLIRVectorTransforms
 )

@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "subfloor/Dialect/Checks.h"
 #include "subfloor/Dialect/SubfloorDialect.h"
 #include "subfloor/Exec/Expr.h"
@@ -26,10 +27,12 @@ namespace {
 /// Emits the check of one op, in front of it. What the types prove folds away.
 class Checker {
 public:
-  explicit Checker(Operation *op)
-      : builder(op->getLoc(), isa<tensor::ParallelInsertSliceOp>(op)
-                                  ? op->getParentOp()
-                                  : op) {}
+  explicit Checker(Operation *op) : builder(op->getLoc(), op) {
+    // The regions of these ops may hold no others.
+    if (isa<tensor::ParallelInsertSliceOp>(op) ||
+        isa<vector::MaskOp>(op->getParentOp()))
+      builder.setInsertionPoint(op->getParentOp());
+  }
 
   void check(tensor::ExtractOp op) {
     checkIndices(op.getTensor(), op.getIndices());
@@ -46,6 +49,7 @@ public:
   void check(tensor::ExpandShapeOp op);
   void check(tensor::PadOp op);
   void check(tensor::ReshapeOp op);
+  void check(VectorTransferOpInterface op);
 
 private:
   Expr get(OpFoldResult index) {
@@ -60,6 +64,11 @@ private:
     return {builder, builder.createOrFold<tensor::RankOp>(tensor)};
   }
   Expr multiply(Expr a, Expr b);
+  /// Whether `count` consecutive elements from `first` on exist. A `count` that
+  /// is not positive never fits.
+  static Expr fits(Expr first, Expr count, Expr extent) {
+    return first.isBelow(extent) & (count - 1).isBelow(extent - first);
+  }
 
   /// Adds a condition to the next check.
   void require(Expr condition) {
@@ -110,7 +119,12 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface op, Value whole) {
   for (auto [dim, offset, size, stride] : llvm::enumerate(
            op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
     Expr extent = getExtent(whole, dim), first = get(offset);
-    Expr count = get(size), step = get(stride), goesBack = step < 0;
+    Expr count = get(size);
+    if (isOneInteger(stride)) {
+      require((count == 0) | fits(first, count, extent));
+      continue;
+    }
+    Expr step = get(stride), goesBack = step < 0;
     // The last element must be no further from the first than the end is.
     Expr distance =
         multiply(count - 1, goesBack.select(step.like(0) - step, step));
@@ -213,6 +227,53 @@ void Checker::check(tensor::ReshapeOp op) {
   failOtherwise(kBadReshape);
 }
 
+/// How many lanes of each dimension `mask` selects, if it selects the first so
+/// many. Empty otherwise.
+static SmallVector<OpFoldResult> getMaskBounds(Value mask) {
+  if (auto prefix = mask.getDefiningOp<vector::CreateMaskOp>())
+    return getAsOpFoldResult(prefix.getOperands());
+  if (auto prefix = mask.getDefiningOp<vector::ConstantMaskOp>())
+    return getAsIndexOpFoldResult(mask.getContext(), prefix.getMaskDimSizes());
+  return {};
+}
+
+void Checker::check(VectorTransferOpInterface op) {
+  if (!isa<TensorType>(op.getShapedType()))
+    return;
+  auto outer = dyn_cast<vector::MaskOp>(op->getParentOp());
+  if (outer)
+    builder.setLoc(outer.getLoc());
+  Value mask = outer ? outer.getMask() : op.getMask();
+  SmallVector<OpFoldResult> bounds;
+  if (mask)
+    bounds = getMaskBounds(mask);
+  AffineMap map = op.getPermutationMap();
+  // Lanes that an irregular mask selects are tested one by one instead.
+  if (mask && bounds.empty())
+    op->setAttr(op.getInBoundsAttrName(),
+                builder.getBoolArrayAttr(
+                    SmallVector<bool>(map.getNumResults(), false)));
+
+  // The dimensions of a mask are in the order of the tensor's.
+  const OpFoldResult *bound = bounds.begin();
+  for (auto [dim, index] : llvm::enumerate(op.getIndices())) {
+    Expr first = get(index), extent = getExtent(op.getBase(), dim);
+    std::optional<unsigned> vectorDim =
+        map.getResultPosition(builder.getAffineDimExpr(dim));
+    Expr count = get(vectorDim ? op.getVectorType().getDimSize(*vectorDim) : 1);
+    if (vectorDim && !bounds.empty())
+      count = count.apply<arith::MinSIOp>(get(*bound++));
+    require(!vectorDim || op.isDimInBounds(*vectorDim)
+                ? fits(first, count, extent)
+                : first >= 0);
+  }
+  // An empty mask accesses nothing.
+  for (OpFoldResult lanes : bounds)
+    if (holds)
+      holds = Expr(builder, holds) | (get(lanes) < 1);
+  failOtherwise("a vector transfer is out of bounds");
+}
+
 namespace {
 
 struct CheckBoundsPass : subfloor::impl::CheckBoundsPassBase<CheckBoundsPass> {
@@ -222,8 +283,9 @@ struct CheckBoundsPass : subfloor::impl::CheckBoundsPassBase<CheckBoundsPass> {
           .Case<tensor::CastOp, tensor::ConcatOp, tensor::DimOp,
                 tensor::ExpandShapeOp, tensor::ExtractOp,
                 tensor::ExtractSliceOp, tensor::InsertOp, tensor::InsertSliceOp,
-                tensor::PadOp, tensor::ParallelInsertSliceOp,
-                tensor::ReshapeOp>([](auto op) { Checker(op).check(op); });
+                tensor::PadOp, tensor::ParallelInsertSliceOp, tensor::ReshapeOp,
+                VectorTransferOpInterface>(
+              [](auto op) { Checker(op).check(op); });
     });
   }
 };

@@ -4,6 +4,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "subfloor/Dialect/ConstantData.h"
 #include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -35,6 +36,8 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
   using CheckInputPassBase::CheckInputPassBase;
 
   void runOnOperation() override {
+    if (!isExit() && failed(checkStage()))
+      return;
     std::set<StringRef> foreignOps;
     std::optional<Location> firstForeign;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -64,6 +67,31 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
   InFlightDiagnostic refuse(Location loc) {
     signalPassFailure();
     return emitError(loc);
+  }
+
+  /// The stages up to fusion can be run again on their own output, and the
+  /// later ones cannot.
+  LogicalResult checkStage() {
+    for (auto entry : getOperation().getOps<exec::EntryOp>())
+      if (entry.getUsesDevice() != (target == "cuda"))
+        return refuse(entry.getLoc())
+               << "the stages that made this program ran "
+               << (entry.getUsesDevice() ? "with" : "without")
+               << " use-device, so it cannot be compiled for " << target;
+    auto isLate = [](Operation *op) {
+      if (isa<exec::ArgumentOp, exec::ResultOp>(op))
+        return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
+               llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>);
+      return isa<exec::LaunchOp>(op) || op->hasAttr("llvm.target_triple");
+    };
+    WalkResult result = getOperation()->walk([&](Operation *op) -> WalkResult {
+      if (!isLate(op))
+        return WalkResult::advance();
+      return refuse(op->getLoc())
+             << "the program is past subfloor-stage-fusion; run the remaining "
+                "stages on it with subfloor-opt";
+    });
+    return failure(result.wasInterrupted());
   }
 
   void checkPlace(CreationOpInterface op) {

@@ -28,7 +28,8 @@ static Expr isAnySet(Expr lanes) {
 static void lowerRequire(exec::RequireOp op) {
   auto mask = dyn_cast<vector::MaskOp>(op->getParentOp());
   Operation *outer = mask ? mask.getOperation() : op;
-  ImplicitLocOpBuilder builder(op.getLoc(), outer);
+  // The text of a `vector.mask` keeps only its own location.
+  ImplicitLocOpBuilder builder(outer->getLoc(), outer);
   Expr failures = Expr(builder, op.getCondition()) == 0;
   if (mask) {
     // Only a tail or a failure should pay for computing the mask.
@@ -51,6 +52,8 @@ static void branchAroundInLoop(CheckOp op) {
   auto branch =
       scf::IfOp::create(builder, Expr(builder, op.getCondition()) ^ 1);
   op->moveBefore(branch.thenYield());
+  builder.setInsertionPoint(op);
+  op.getConditionMutable().set(Expr(builder, op.getCondition()).like(0));
 }
 
 static void lowerToAssert(CheckOp op, bool locateMessage) {

@@ -16,7 +16,8 @@ def CheckInputPass : Subfloor_ModulePass<"subfloor-check-input"> {
   let summary = "Refuse what the target cannot run";
   let description = [{
     That is: a constant whose data is missing or of the wrong size (F1), a place
-    that the target does not have (P2), and ops of dialects that no stage lowers.
+    that the target does not have (P2), ops of dialects that no stage lowers, and
+    a program that is past the fusion stage or has entries for the other target.
   }];
   let options = [
     Option<"target", "target", "std::string", [{"cpu"}], "linalg, cpu or cuda">
@@ -68,10 +69,10 @@ def CheckExtentsPass : Pass<"subfloor-check-extents"> {
 def CheckBoundsPass : Pass<"subfloor-check-bounds"> {
   let summary = "Make a `tensor` op fail where its behaviour is undefined";
   let description = [{
-    That is an index or a slice out of bounds, a false cast, and a reshape,
-    concatenation or padding that does not fit. Each gets a check, unless
-    the types prove it right. The pass runs before any lowering, so that only the
-    program's own ops are checked.
+    That is an index, a slice or a vector transfer out of bounds, a false cast,
+    and a reshape, concatenation or padding that does not fit. Each gets a check,
+    unless the types prove it right. The pass runs before any lowering, so that
+    only the program's own ops are checked.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::subfloor::SubfloorDialect"
@@ -170,6 +171,21 @@ def LowerChecksPass : Pass<"subfloor-lower-checks"> {
   let dependentDialects = [
     "::mlir::cf::ControlFlowDialect", "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
+  ];
+}
+
+def LowerVectorsPass : Subfloor_ModulePass<"subfloor-lower-vectors"> {
+  let summary = "Lower the vector ops of a program that was vectorised upstream";
+  let description = [{
+    Masks, reductions and vectors of higher rank are lowered by upstream's
+    patterns. Each row of a transfer then chooses at run time: one vector access
+    if its stride is 1 and all its lanes are in use, one load if a stride of 0
+    broadcasts it, and otherwise a loop over the lanes.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect"
   ];
 }
 

@@ -6,6 +6,7 @@
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 #include "subfloor/Dialect/SubfloorOps.h"
 
 using namespace mlir;
@@ -65,8 +66,12 @@ public:
 
   Value check(Value condition, SubfloorStatus status, StringRef message) {
     Value holds = LLVM::ZExtOp::create(*this, getI64Type(), condition);
-    return call("subfloorRtCheck", {},
-                {holds, getWord(status), getBytes(message)});
+    call("subfloorRtCheck", {}, {holds, getWord(status), getBytes(message)});
+    // A failed check does not return. A loop that knows this saves no registers
+    // for the call, and does not repeat the test.
+    if (matchPattern(condition, m_Zero()))
+      LLVM::AssumeOp::create(*this, condition);
+    return {};
   }
 
 private:

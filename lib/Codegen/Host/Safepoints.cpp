@@ -20,10 +20,26 @@ using namespace subfloor;
 
 constexpr int64_t kIterationsPerPoll = 1 << 14;
 
-/// Whether `loop` is innermost and steps through an array, which bounds its
-/// time. Such a loop does not poll, as that would keep it from being
-/// vectorized.
-static bool walksOneArray(CFGLoop &loop) {
+/// Whether a loop counts `index` from 0 to a small constant.
+static bool isShortCount(CFGLoop &loop, BlockArgument index) {
+  Block *before = loop.getLoopPredecessor();
+  auto entry = before ? dyn_cast<cf::BranchOp>(before->back()) : nullptr;
+  auto exit = dyn_cast<cf::CondBranchOp>(loop.getHeader()->back());
+  auto test =
+      exit ? exit.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  APInt end;
+  return entry && test && !loop.contains(exit.getFalseDest()) &&
+         matchPattern(entry.getOperand(index.getArgNumber()), m_Zero()) &&
+         test.getPredicate() == arith::CmpIPredicate::slt &&
+         test.getLhs() == index &&
+         matchPattern(test.getRhs(), m_ConstantInt(&end)) &&
+         end.ule(kIterationsPerPoll);
+}
+
+/// Whether `loop` is innermost and is sure to end soon, because it is short or
+/// steps through one array. Such a loop does not poll, as that would keep it
+/// from being vectorized.
+static bool endsSoon(CFGLoop &loop) {
   Block *latch = loop.getLoopLatch();
   auto backEdge =
       latch ? dyn_cast<cf::BranchOp>(latch->getTerminator()) : nullptr;
@@ -35,6 +51,8 @@ static bool walksOneArray(CFGLoop &loop) {
     if (!step || step.getLhs() != index ||
         !matchPattern(step.getRhs(), m_NonZero()))
       continue;
+    if (matchPattern(step.getRhs(), m_One()) && isShortCount(loop, index))
+      return true;
     for (Operation *user : index.getUsers()) {
       auto load = dyn_cast<memref::LoadOp>(user);
       auto store = dyn_cast<memref::StoreOp>(user);
@@ -62,7 +80,7 @@ static void pollInLoops(func::FuncOp function, RuntimeSymbols &symbols) {
   DominanceInfo dominance(function);
   CFGLoopInfo loops(dominance.getDomTree(&function.getBody()));
   for (CFGLoop *loop : loops.getLoopsInPreorder())
-    headers.emplace_back(loop->getHeader(), !walksOneArray(*loop));
+    headers.emplace_back(loop->getHeader(), !endsSoon(*loop));
   if (llvm::none_of(headers, [](auto header) { return header.second; }))
     return;
 

@@ -6,6 +6,7 @@ add_subfloor_library(SubfloorUpstream
   LowerBeforeFolding.cpp
   PrepareBufferOps.cpp
   PrepareTensorOps.cpp
+  PrepareTransfers.cpp
   RemoveEmptyOperands.cpp
 
   DEPENDS SubfloorUpstreamIncGen
@@ -15,4 +16,5 @@ add_subfloor_library(SubfloorUpstream
   MLIRIndexDialect
   MLIRLinalgTransforms
   MLIRMathTransforms
+  MLIRVectorTransforms
 )

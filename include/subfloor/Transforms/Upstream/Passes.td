@@ -67,6 +67,18 @@ def PrepareTensorOpsPass : Pass<"subfloor-prepare-tensor-ops"> {
   ];
 }
 
+def PrepareTransfersPass : Pass<"subfloor-prepare-transfers"> {
+  let summary = "Rewrite the vector transfers that bufferization mishandles";
+  let description = [{
+    Masks become operands, and a masked write hides the shape of its tensor. A
+    tensor of one element is read once, where it is defined. Nothing may fold the
+    output before it is bufferized.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def PrepareBufferOpsPass : Pass<"subfloor-prepare-buffer-ops"> {
   let summary = "Rewrite the upstream ops that have no sound lowering to LLVM";
   let description = [{
