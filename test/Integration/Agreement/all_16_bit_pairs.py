@@ -6,10 +6,10 @@ Each part takes every 16th divisor, so one of them is a fair sample.
 import numpy as np
 import pytest
 
+from ..conftest import BACKENDS
 from . import data, ir, reference
 from .backends import Compiled, Folded
 from .cases import Case, compare
-from .conftest import BACKENDS
 from .forms import BOTH_RESULTS, ONE_RESULT
 from .reference import DIVISIBLE, INTEGERS, ROUNDINGS, bits
 

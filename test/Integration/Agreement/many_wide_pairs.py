@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from ..conftest import BACKENDS
 from . import data, ir, reference
 from .cases import Case, compare
-from .conftest import BACKENDS
 from .forms import BOTH_RESULTS, ONE_RESULT
 from .reference import DIVISIBLE, ROUNDINGS
 

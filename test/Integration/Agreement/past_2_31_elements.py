@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from ..conftest import BACKENDS
 from . import ir
-from .conftest import BACKENDS
 
 # The period is odd, so an index that wraps at 2^31 or 2^32 reads another value.
 PATTERN = np.arange(-125, 126, dtype=np.int8)
