@@ -46,7 +46,8 @@ def ConvertArithToExecPass : Pass<"convert-arith-to-subfloor-exec"> {
   }];
   let options = [
     Option<"checkDivisors", "check-divisors", "bool", "false",
-           "Make it an error to divide a scalar by zero">
+           "Make it an error to divide a scalar by zero, at any width and "
+           "with the ops of `index` too">
   ];
   let dependentDialects = ["::subfloor::exec::ExecDialect"];
 }

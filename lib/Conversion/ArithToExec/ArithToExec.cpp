@@ -2,6 +2,7 @@
 
 #include "subfloor/Conversion/ArithToExec.h"
 
+#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "subfloor/Conversion/Passes.h"
@@ -17,9 +18,11 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
+constexpr StringLiteral kZeroDetail = "an integer divisor is 0";
+
 namespace {
 
-/// What an `arith` op computes.
+/// What a division of `arith` or `index` computes.
 struct Meaning {
   Rounding rounding;
   bool isUnsigned, isRemainder;
@@ -36,13 +39,16 @@ static std::optional<Meaning> getMeaning(Operation *op) {
         [=](Operation *) { return Meaning{Rounding::Trunc, isUnsigned, true}; };
   };
   return TypeSwitch<Operation *, std::optional<Meaning>>(op)
-      .Case<arith::DivSIOp>(quotient(Rounding::Trunc, false))
-      .Case<arith::DivUIOp>(quotient(Rounding::Trunc, true))
-      .Case<arith::FloorDivSIOp>(quotient(Rounding::Floor, false))
-      .Case<arith::CeilDivSIOp>(quotient(Rounding::Ceil, false))
-      .Case<arith::CeilDivUIOp>(quotient(Rounding::Ceil, true))
-      .Case<arith::RemSIOp, arith::RemFOp>(remainder(false))
-      .Case<arith::RemUIOp>(remainder(true))
+      .Case<arith::DivSIOp, index::DivSOp>(quotient(Rounding::Trunc, false))
+      .Case<arith::DivUIOp, index::DivUOp>(quotient(Rounding::Trunc, true))
+      .Case<arith::FloorDivSIOp, index::FloorDivSOp>(
+          quotient(Rounding::Floor, false))
+      .Case<arith::CeilDivSIOp, index::CeilDivSOp>(
+          quotient(Rounding::Ceil, false))
+      .Case<arith::CeilDivUIOp, index::CeilDivUOp>(
+          quotient(Rounding::Ceil, true))
+      .Case<arith::RemSIOp, arith::RemFOp, index::RemSOp>(remainder(false))
+      .Case<arith::RemUIOp, index::RemUOp>(remainder(true))
       .Default([](Operation *) { return std::nullopt; });
 }
 
@@ -92,7 +98,11 @@ void subfloor::convertArithDivisions(Operation *root, bool checkDivisors,
                                      function_ref<bool(Operation *)> filter) {
   SmallVector<std::pair<Operation *, Meaning>> divisions;
   root->walk([&](Operation *op) {
-    if (std::optional<Meaning> meaning = getMeaning(op); meaning && filter(op))
+    // The ops of `index` are taken only for the sake of the check.
+    std::optional<Meaning> meaning = getMeaning(op);
+    if (meaning &&
+        (checkDivisors || isa<arith::ArithDialect>(op->getDialect())) &&
+        filter(op))
       divisions.emplace_back(op, *meaning);
   });
 
@@ -104,8 +114,7 @@ void subfloor::convertArithDivisions(Operation *root, bool checkDivisors,
     Value rhs =
         widener.widen(op->getOperand(1), meaning.isUnsigned, op->getLoc());
     if (checkDivisors && rhs.getType().isInteger())
-      rhs = exec::requireNonzero(builder, op->getLoc(), rhs,
-                                 "an integer divisor is 0");
+      rhs = exec::requireNonzero(builder, op->getLoc(), rhs, kZeroDetail);
     Expr result(builder,
                 exec::DivModOp::create(builder, lhs, rhs, meaning.rounding,
                                        meaning.isUnsigned)
@@ -120,6 +129,22 @@ void subfloor::convertArithDivisions(Operation *root, bool checkDivisors,
     op->erase();
 }
 
+/// Checks an integer division of a width that no dtype has. It divides by 1 in
+/// place of 0, so that it cannot trap before the check is made.
+static void guardOtherDivision(Operation *op) {
+  if (!getMeaning(op) || !getElementTypeOrSelf(op->getResult(0)).isInteger())
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value divisor = op->getOperand(1), result = op->getResult(0);
+  op->setOperand(1, Expr(builder, divisor).apply<arith::MaxUIOp>(1));
+  if (!divisor.getType().isInteger())
+    return;
+  builder.setInsertionPointAfter(op);
+  auto check = exec::RequireOp::create(builder, result, divisor,
+                                       ErrorKind::DivisionByZero, kZeroDetail);
+  result.replaceAllUsesExcept(check, check);
+}
+
 namespace {
 
 struct ConvertArithToExecPass
@@ -128,6 +153,8 @@ struct ConvertArithToExecPass
 
   void runOnOperation() override {
     convertArithDivisions(getOperation(), checkDivisors, canConvertToExec);
+    if (checkDivisors)
+      getOperation()->walk(guardOtherDivision);
   }
 };
 

@@ -3,5 +3,5 @@ add_subfloor_library(SubfloorArithToExec
 
   DEPENDS SubfloorConversionIncGen
   LINK SubfloorExec
-  MLIR MLIRPass
+  MLIR MLIRIndexDialect MLIRPass
 )

@@ -13,7 +13,6 @@ add_subfloor_library(SubfloorUpstream
   LINK SubfloorDialect SubfloorExec
   MLIR
   MLIRComplexToStandard
-  MLIRIndexDialect
   MLIRLinalgTransforms
   MLIRMathTransforms
   MLIRVectorTransforms

@@ -1,6 +1,5 @@
 //===- PrepareBufferOps.cpp - Upstream ops with no sound lowering ---------===//
 
-#include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -101,14 +100,6 @@ static LogicalResult expandIntegerPower(math::FPowIOp op,
   return success();
 }
 
-/// Upstream negates the dividend, which overflows for the most negative one
-/// (llvm/llvm-project#215696). The op in `arith` is free of this.
-static LogicalResult divideInArith(index::CeilDivSOp op,
-                                   PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<arith::CeilDivSIOp>(op, op.getLhs(), op.getRhs());
-  return success();
-}
-
 /// Whether `op` computes in a type that LLVM or libm has no arithmetic for.
 static bool needsFloat32(Operation *op, Type type) {
   type = getElementTypeOrSelf(type);
@@ -150,7 +141,6 @@ struct PrepareBufferOpsPass
     patterns.add(expandClassTest<math::IsInfOp>);
     patterns.add(expandClassTest<math::IsNormalOp>);
     patterns.add(expandIntegerPower);
-    patterns.add(divideInArith);
     math::populateExpansionPatterns(patterns, {"clampf"});
     walkAndApplyPatterns(getOperation(), std::move(patterns));
     getOperation()->walk(computeInFloat32);

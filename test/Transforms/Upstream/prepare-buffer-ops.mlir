@@ -5,7 +5,7 @@
 // RUN: mlir-opt %t/switch.mlir --convert-scf-to-cf | FileCheck %s --check-prefix=STOCK-SWITCH
 // RUN: mlir-opt %t/expand.mlir --expand-strided-metadata | FileCheck %s --check-prefix=STOCK-EXPAND
 // RUN: mlir-opt %t/math.mlir --convert-math-to-llvm | FileCheck %s --check-prefix=STOCK-MATH
-// RUN: mlir-opt %t/integers.mlir --math-expand-ops=ops=fpowi --convert-index-to-llvm | FileCheck %s --check-prefix=STOCK-INTEGERS
+// RUN: mlir-opt %t/integers.mlir --math-expand-ops=ops=fpowi | FileCheck %s --check-prefix=STOCK-INTEGERS
 
 //--- switch.mlir
 // CHECK-LABEL: @wide_case
@@ -63,14 +63,4 @@ func.func @rounds_after_each_op(%x: bf16) -> bf16 {
 func.func @odd_power(%x: f32, %n: i32) -> f32 {
   %r = math.fpowi %x, %n : f32, i32
   return %r : f32
-}
-
-// CHECK-LABEL: @ceiling
-// CHECK-NEXT: arith.ceildivsi
-// STOCK-INTEGERS: %[[ZERO:.*]] = llvm.mlir.constant(0 : i64)
-// STOCK-INTEGERS: %[[NEGATED:.*]] = llvm.sub %[[ZERO]]
-// STOCK-INTEGERS-NEXT: llvm.sdiv %[[NEGATED]]
-func.func @ceiling(%a: index, %b: index) -> index {
-  %r = index.ceildivs %a, %b
-  return %r : index
 }

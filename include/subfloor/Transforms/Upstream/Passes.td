@@ -82,9 +82,8 @@ def PrepareTransfersPass : Pass<"subfloor-prepare-transfers"> {
 def PrepareBufferOpsPass : Pass<"subfloor-prepare-buffer-ops"> {
   let summary = "Rewrite the upstream ops that have no sound lowering to LLVM";
   let description = [{
-    These are `memref.expand_shape`, `scf.index_switch`, `index.ceildivs` and a
-    few `math` ops. Arithmetic on 16-bit floats is done in float32, and rounded
-    after each op.
+    These are `memref.expand_shape`, `scf.index_switch` and a few `math` ops.
+    Arithmetic on 16-bit floats is done in float32, and rounded after each op.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
