@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 # The runtime needs no LLVM, so it can be built once more, for TSan.
 clang++ -std=c++17 -O1 -g -fsanitize=thread -Iinclude -isystem /usr/include/eigen3 \
-  lib/Runtime/{.,CPU,CUDA}/*.cpp test/Unit/RuntimeTest.cpp "$build/test/Unit/program.o" \
+  lib/Runtime/{.,CPU,CUDA}/*.cpp test/Unit/Runtime{,Launch}Test.cpp "$build/test/Unit/program.o" \
   -lgtest_main -lgtest -o "$build/RuntimeTest-tsan"
 TSAN_OPTIONS=die_after_fork=0 "$build/RuntimeTest-tsan" --gtest_brief=1
 

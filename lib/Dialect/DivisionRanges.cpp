@@ -28,16 +28,16 @@ static Interval widen(const ConstantIntRanges &range, bool isSigned) {
   return {range.umin().zext(width), range.umax().zext(width)};
 }
 
-/// Gives no bounds at all if some values would wrap.
-static ConstantIntRanges narrow(const Interval &interval, bool isSigned) {
-  unsigned width = interval.min.getBitWidth() - 2;
-  auto fits = [&](const APInt &value) {
-    return isSigned ? value.isSignedIntN(width) : value.isIntN(width);
-  };
-  if (!fits(interval.min) || !fits(interval.max))
+/// Values that wrap may still be in one piece when they are read with the other
+/// signedness, as the remainders of an unsigned ceiling are.
+static ConstantIntRanges narrow(const Interval &interval) {
+  const auto &[min, max] = interval;
+  unsigned width = min.getBitWidth() - 2;
+  bool isSigned = min.isNegative();
+  if (isSigned ? !min.isSignedIntN(width) || !max.isSignedIntN(width)
+               : !max.isIntN(width))
     return ConstantIntRanges::maxRange(width);
-  return ConstantIntRanges::range(interval.min.trunc(width),
-                                  interval.max.trunc(width), isSigned);
+  return ConstantIntRanges::range(min.trunc(width), max.trunc(width), isSigned);
 }
 
 static APInt::Rounding toLLVM(Rounding rounding) {
@@ -75,13 +75,19 @@ static Interval boundQuotient(const Interval &a, const Interval &b,
 
 /// A remainder is smaller than the divisor, and the rounding decides its sign.
 static Interval boundRemainder(const Interval &a, const Interval &b,
-                               Rounding rounding) {
+                               const Interval &quotient, Rounding rounding) {
+  // With one quotient q the remainder is a - q * b, which is monotonic in each.
+  if (quotient.min == quotient.max &&
+      (b.min.isStrictlyPositive() || b.max.isNegative())) {
+    APInt first = quotient.min * b.min, last = quotient.min * b.max;
+    return {a.min - smax(first, last), a.max - smin(first, last)};
+  }
   APInt zero = APInt::getZero(a.min.getBitWidth());
   Interval floored{smin(b.min + 1, zero), smax(b.max - 1, zero)};
-  if (rounding == Rounding::Ceil)
-    return {-floored.max, -floored.min};
-  if (rounding == Rounding::Floor && (a.min.isNegative() || b.min.isNegative()))
+  if (rounding == Rounding::Floor && quotient.min.isNegative())
     return floored;
+  if (rounding == Rounding::Ceil && quotient.max.isStrictlyPositive())
+    return {-floored.max, -floored.min};
   // A quotient that is rounded toward zero leaves no more than the dividend.
   APInt size = smax(floored.max, -floored.min);
   return {smax(smin(a.min, zero), -size), smin(smax(a.max, zero), size)};
@@ -92,6 +98,6 @@ subfloor::inferDivisionRanges(const ConstantIntRanges &lhs,
                               const ConstantIntRanges &rhs, bool isSigned,
                               Rounding rounding) {
   Interval a = widen(lhs, isSigned), b = widen(rhs, isSigned);
-  return {narrow(boundQuotient(a, b, rounding), isSigned),
-          narrow(boundRemainder(a, b, rounding), isSigned)};
+  Interval quotient = boundQuotient(a, b, rounding);
+  return {narrow(quotient), narrow(boundRemainder(a, b, quotient, rounding))};
 }

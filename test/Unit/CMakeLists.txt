@@ -10,11 +10,13 @@ function(add_subfloor_unit_test name)
   add_dependencies(check-subfloor ${name})
 endfunction()
 
-add_subfloor_unit_test(ScalarTest ScalarTest.cpp LINK SubfloorDialect)
+add_subfloor_unit_test(DialectTest DivisionRangesTest.cpp ScalarTest.cpp
+  LINK SubfloorDialect)
 
 set(program ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/program.mlir)
 add_custom_command(OUTPUT program.o
   COMMAND subfloor-compile ${program} --emit=obj -o program.o
   DEPENDS subfloor-compile ${program})
-add_subfloor_unit_test(RuntimeTest RuntimeTest.cpp RuntimeLimitsTest.cpp program.o
+add_subfloor_unit_test(RuntimeTest
+  RuntimeLaunchTest.cpp RuntimeLimitsTest.cpp RuntimeTest.cpp program.o
   LINK SubfloorRuntime)

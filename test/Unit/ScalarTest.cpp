@@ -5,6 +5,7 @@
 #include "mlir/IR/Builders.h"
 #include "gtest/gtest.h"
 
+#include <cfenv>
 #include <cmath>
 
 using namespace subfloor;
@@ -70,6 +71,27 @@ TEST(Scalar, ToFloatRoundsOnce) {
   EXPECT_EQ(convert(-0.0, DType::BFloat16), "-0.0");
   EXPECT_EQ(convert(Complex(1e300, 16777217), DType::Complex64),
             "(inf+16777216j)");
+}
+
+/// R5.
+TEST(Scalar, IgnoresTheRoundingMode) {
+  auto convertAll = [] {
+    return convert(0.1, DType::Float32) + convert(0.7, DType::Float16) +
+           convert(-0.7, DType::BFloat16) + convert(1e300, DType::Float32) +
+           convert(INT64_MAX - 1, DType::Float64) +
+           convert(16777217, DType::Float32) +
+           convert(Complex(0.1, -0.7), DType::Complex64) +
+           show(Scalar::parse("0.1")) + show(Scalar::parse("-0.7+1e-320j"));
+  };
+  std::string expected = convertAll();
+  for (int mode : {FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}) {
+    std::fesetround(mode);
+    std::string actual = convertAll();
+    int modeAfter = std::fegetround();
+    std::fesetround(FE_TONEAREST);
+    EXPECT_EQ(actual, expected);
+    EXPECT_EQ(modeAfter, mode);
+  }
 }
 
 TEST(Scalar, ToBoolIsTrueUnlessZero) {
