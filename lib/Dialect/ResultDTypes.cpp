@@ -150,16 +150,31 @@ bool subfloor::hasUnrecordedSign(ArrayOpInterface op) {
   return function && !getUnrecordedResults(function).empty();
 }
 
-/// Records each result whose producers are all in sight.
+/// Whether a pass that sees only `function` must leave a result unrecorded.
+static bool needsOtherFunctions(FunctionOpInterface function,
+                                const Producers &producers) {
+  if (!producers.isUnsigned)
+    return llvm::any_of(producers.values, [](Value value) {
+      return value.getDefiningOp<CallOpInterface>();
+    });
+  // Inlining drops the record, so for a caller's sake the ops must stay.
+  return llvm::all_of(producers.values,
+                      [](Value value) {
+                        auto op = value.getDefiningOp<ArrayOpInterface>();
+                        return op && hidesSign(op);
+                      }) &&
+         function->getBlock() &&
+         !llvm::hasSingleElement(
+             function->getBlock()->getOps<FunctionOpInterface>());
+}
+
+/// Records each result whose producers and callers are all in sight.
 static bool record(RewriterBase &rewriter, FunctionOpInterface function,
                    SymbolTableCollection *symbols) {
   bool hasChanged = false;
   for (unsigned index : getUnrecordedResults(function)) {
     Producers producers = walkProducers(function, index, symbols);
-    if (!symbols && !producers.isUnsigned &&
-        llvm::any_of(producers.values, [](Value value) {
-          return value.getDefiningOp<CallOpInterface>();
-        }))
+    if (!symbols && needsOtherFunctions(function, producers))
       continue;
     DType dtype =
         *inferDType(getElementTypeOrSelf(function.getResultTypes()[index]));
