@@ -32,6 +32,16 @@ static void testAttributes(void) {
   // CHECK: #subfloor.on_zero<zero>
   MlirAttribute onZero = subfloorOnZeroAttrGet(context, SUBFLOOR_ON_ZERO_ZERO);
   mlirAttributeDump(onZero);
+  // CHECK: #subfloor.rounding<ceil>
+  MlirAttribute rounding =
+      subfloorRoundingAttrGet(context, SUBFLOOR_ROUNDING_CEIL);
+  mlirAttributeDump(rounding);
+  // CHECK: #subfloor.rounding<trunc>
+  mlirAttributeDump(subfloorRoundingAttrGet(context, SUBFLOOR_ROUNDING_TRUNC));
+  // CHECK: #subfloor.broadcast<static>
+  MlirAttribute broadcast =
+      subfloorBroadcastAttrGet(context, SUBFLOOR_BROADCAST_STATIC);
+  mlirAttributeDump(broadcast);
   // CHECK: ui16
   mlirTypeDump(subfloorDTypeGetElementType(context, SUBFLOOR_UINT16));
 
@@ -44,6 +54,16 @@ static void testAttributes(void) {
           subfloorDTypeAttrGetValue(dtype) == SUBFLOOR_BFLOAT16,
           subfloorPlaceAttrGetValue(place) == SUBFLOOR_PINNED,
           subfloorOnZeroAttrGetValue(onZero) == SUBFLOOR_ON_ZERO_ZERO);
+  // CHECK: rounding: 1 0 1
+  fprintf(stderr, "rounding: %d %d %d\n",
+          subfloorAttributeIsARounding(rounding),
+          subfloorAttributeIsARounding(broadcast),
+          subfloorRoundingAttrGetValue(rounding) == SUBFLOOR_ROUNDING_CEIL);
+  // CHECK: broadcast: 1 0 1
+  fprintf(
+      stderr, "broadcast: %d %d %d\n", subfloorAttributeIsABroadcast(broadcast),
+      subfloorAttributeIsABroadcast(rounding),
+      subfloorBroadcastAttrGetValue(broadcast) == SUBFLOOR_BROADCAST_STATIC);
   mlirContextDestroy(context);
 }
 
@@ -81,9 +101,39 @@ static void testExecutable(void) {
   subfloorExecutableDestroy(good);
 }
 
+static void testTwoResults(void) {
+  SubfloorExecutable executable = subfloorExecutableCreate(
+      text("!v = tensor<?xi32>\n"
+           "func.func @main(%a: !v, %n: i32) -> (!v, !v) {\n"
+           "  %q, %r = subfloor.divmod %a, %n rounding(ceil) : !v, i32 -> !v\n"
+           "  return %q, %r : !v, !v\n"
+           "}"),
+      text("tiles.mlir"), SUBFLOOR_TARGET_CPU, report, NULL);
+  SubfloorEntry entry = subfloorExecutableLookup(executable, text("main"));
+  int32_t a[] = {7, -7}, n = 0;
+  int64_t length = 2;
+  SubfloorContext context = {0};
+  SubfloorTensor arguments[] = {subfloorTensor(a, SUBFLOOR_INT32, 1, &length),
+                                subfloorTensor(&n, SUBFLOOR_INT32, 0, NULL)};
+  SubfloorTensor results[] = {{0}, arguments[0]};
+  // CHECK: 1 tiles.mlir:3:12: division by zero: {{.*}} 7 -7
+  SubfloorStatus status = entry(&context, arguments, results);
+  fprintf(stderr, "%d %s %d %d\n", status, context.error, a[0], a[1]);
+
+  // CHECK: 0 quotients: 3 -2, remainders: -2 -1
+  n = 3;
+  status = entry(&context, arguments, results);
+  const int32_t *q = results[0].data;
+  fprintf(stderr, "%d quotients: %d %d, remainders: %d %d\n", status, q[0],
+          q[1], a[0], a[1]);
+  subfloorRelease(&context, &results[0]);
+  subfloorExecutableDestroy(executable);
+}
+
 int main(void) {
   testAttributes();
   testPipeline();
   testExecutable();
+  testTwoResults();
   return 0;
 }

@@ -176,6 +176,7 @@ class Stock(Backend):
     """
 
     def load(self, functions):
+        functions = [function.without_scalars() for function in functions]
         text = run_tool(
             "subfloor-opt", "--subfloor-to-linalg", input=ir.module(functions)
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from . import ir, reference
 from .cases import Case
-from .reference import ROUNDINGS, Failure
+from .reference import INTEGERS, ROUNDINGS, Failure
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,13 @@ class Form:
 
     def with_zeros(self):
         return replace(self, on_zero="zero")
+
+    def write(self, *operands):
+        """The op, given the names and types of the operands, and the result's type."""
+        options = self.on_zero, self.broadcast
+        if self.op == "floordiv":
+            return ir.floordiv(*operands, *options)
+        return ir.divmod(*operands, self.rounding, *options)
 
     def define(self, lhs, rhs):
         """A function of two arguments with these types."""
@@ -45,13 +52,8 @@ class Form:
 @functools.cache
 def _define(form, lhs, rhs):
     type = ir.broadcast_type(lhs, rhs)
-    operands = "%arg0", "%arg1", lhs, rhs, type
-    if form.op == "floordiv":
-        op = "%r0 = " + ir.floordiv(*operands, form.on_zero, form.broadcast)
-    else:
-        op = "%r0, %r1 = " + ir.divmod(
-            *operands, form.rounding, form.on_zero, form.broadcast
-        )
+    op = "%r0 = " if form.op == "floordiv" else "%r0, %r1 = "
+    op += form.write("%arg0", "%arg1", lhs, rhs, type)
     types = (type,) * len(form.used)
     names = ir.join(f"%r{index}" for index in form.used)
     body = f"{ir.locate(op)}\nreturn {names} : {ir.join(types)}"
@@ -61,3 +63,27 @@ def _define(form, lhs, rhs):
 FLOORDIV = Form("floordiv", used=(0,))
 BOTH_RESULTS = [Form(rounding=rounding) for rounding in ROUNDINGS]
 ONE_RESULT = [replace(form, used=(index,)) for form in BOTH_RESULTS for index in (0, 1)]
+
+# The integer divisions of `arith`: the kind of their operands, and their form.
+ARITH_DIVISIONS = {
+    "divsi": ("i", Form(rounding="trunc", used=(0,))),
+    "divui": ("u", Form(rounding="trunc", used=(0,))),
+    "floordivsi": ("i", Form(rounding="floor", used=(0,))),
+    "ceildivsi": ("i", Form(rounding="ceil", used=(0,))),
+    "ceildivui": ("u", Form(rounding="ceil", used=(0,))),
+    "remsi": ("i", Form(rounding="trunc", used=(1,))),
+    "remui": ("u", Form(rounding="trunc", used=(1,))),
+}
+
+
+def get_arith_divisions(dtype):
+    return list(ARITH_DIVISIONS) if dtype in INTEGERS else ["remf"]
+
+
+def divide_as_arith(name, a, b):
+    """The result of `arith.name`, in the dtype of `a`, or a Failure."""
+    if name == "remf":
+        return reference.divmod(a, b, "trunc")[1]
+    kind, form = ARITH_DIVISIONS[name]
+    results = form.compute(*(x.view(f"{kind}{x.itemsize}") for x in (a, b)))
+    return results if isinstance(results, Failure) else results[0].view(a.dtype)

@@ -1,5 +1,6 @@
 """Writes MLIR text."""
 
+import re
 import textwrap
 from dataclasses import dataclass, replace
 
@@ -78,6 +79,18 @@ class Function:
         return (
             f"func.func {name}({parameters}) -> ({join(self.results)}) {{\n{body}\n}}"
         )
+
+    def without_scalars(self):
+        """The function with a tensor of rank 0 for each scalar parameter."""
+        parameters, body = list(self.parameters), self.body
+        for i, type in enumerate(parameters):
+            if type.shape is None:
+                parameters[i] = type.with_shape(())
+                body = re.sub(rf"%arg{i}\b", f"%scalar{i}", body)
+                body = (
+                    f"%scalar{i} = tensor.extract %arg{i}[] : {parameters[i]}\n{body}"
+                )
+        return replace(self, parameters=tuple(parameters), body=body)
 
     def bind(self, arguments):
         """The function with its arguments written into it as constants."""

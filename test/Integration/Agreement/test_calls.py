@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from . import ir
+from .forms import BOTH_RESULTS
 from .marks import in_process, one_cpu
 
 pytestmark = [in_process, one_cpu]
@@ -102,6 +103,71 @@ def test_in_place(backend, rng, shape):
         np.testing.assert_array_equal(memory, expected)
 
 
+@pytest.mark.parametrize("length", [100, 400_003])
+def test_two_result_buffers(backend, rng, length):
+    """R2, R4. Each may be absent, apart, one of the arguments or across them."""
+    type = ir.Type(VECTOR, I32)
+    function = backend.compile(ir.module([BOTH_RESULTS[0].define(type, type)])).f0
+    original = rng.integers(1, 1000, 5 * length, I32)
+    a, b, c, d, e = (slice(i * length, (i + 1) * length) for i in range(5))
+    shifted = slice(length // 2, length // 2 + length)
+    backwards = slice(2 * length - 1, length - 1, -1)
+    even, odd = (slice(i, 2 * length, 2) for i in range(2))
+    pairs = [(c, d), (a, b), (a, c), (b, e), (shifted, d), (a, backwards), (even, odd)]
+    pairs += [(a, None), (c, None), (shifted, None)]
+    for parts in pairs + [pair[::-1] for pair in pairs]:
+        memory, expected = original.copy(), original.copy()
+        out = tuple(part and memory[part] for part in parts)
+        results = np.divmod(original[a], original[b])
+        for part, result in zip(parts, results, strict=True):
+            if part:
+                expected[part] = result
+        np.testing.assert_array_equal(function(memory[a], memory[b], out=out), results)
+        assert (memory == expected).all()
+
+        memory[:] = original
+        memory[b][-1] = 0
+        expected = memory[: 2 * length].copy()
+        with pytest.raises(ZeroDivisionError):
+            function(memory[a], memory[b], out=out)
+        assert (memory[: 2 * length] == expected).all()
+
+
+@pytest.mark.parametrize("length", [100, 400_003])
+def test_several_kernels_in_place(backend, rng, length):
+    """R4. Each result reads both arguments, and only the last can fail."""
+    main = backend.compile("""
+        !ints = tensor<?xi32>
+        func.func @main(%a: !ints, %b: !ints, %n: i32) -> (!ints, !ints, !ints) {
+          %q, %r = subfloor.divmod %a, %b on_zero(zero) broadcast(static)
+              : !ints, !ints -> !ints
+          %sum = arith.addi %a, %b : !ints
+          %s, %t = subfloor.divmod %sum, %n rounding(ceil) : !ints, i32 -> !ints
+          return %r, %s, %q : !ints, !ints, !ints
+        }""").main
+    original = a, b, _ = rng.integers(1, 1000, (3, length), I32)
+    for order in itertools.permutations(range(3)):
+        memory = original.copy()
+        out = tuple(memory[i] for i in order)
+        with pytest.raises(ZeroDivisionError):
+            main(memory[0], memory[1], 0, out=out)
+        assert (memory[:2] == original[:2]).all()
+        main(memory[0], memory[1], 7, out=out)
+        assert (memory[list(order)] == [a % b, -(-(a + b) // 7), a // b]).all()
+
+
+def test_result_buffers_that_are_refused(backend):
+    """The good buffer is an argument, and so stays as it was."""
+    type = ir.Type(VECTOR, I32)
+    function = backend.compile(ir.module([BOTH_RESULTS[0].define(type, type)])).f0
+    a, b = np.array([7, 8], I32), np.array([2, 3], I32)
+    for bad, error in [(np.zeros(3, I32), ValueError), (np.zeros(2, "f4"), TypeError)]:
+        for out in [(a, bad), (bad, a)]:
+            with pytest.raises(error, match="mismatch"):
+                function(a, b, out=out)
+            assert a.tolist() == [7, 8]
+
+
 def test_accumulating_in_place(backend):
     """Trying the check out beforehand must not add anything twice."""
     main = backend.compile("""
@@ -159,6 +225,38 @@ def test_signedness(backend):
         main(u.astype(np.int16), u)
     with pytest.raises(ValueError, match="shape mismatch"):
         main(u.repeat(2), u)
+
+
+@pytest.mark.parametrize(
+    "pipeline", ["canonicalize", "inline", "sccp,canonicalize,cse"]
+)
+def test_folding_keeps_signedness(backend, pipeline):
+    """R3, F4. Folding removes producers, merges them, and uncovers others."""
+    import subfloor
+
+    types = ir.join(["!bytes"] * 7)
+    source = f"""
+        !bytes = tensor<1xi8>
+        func.func private @unsigned() -> !bytes {{
+          %u = subfloor.fill_constant value(200) dtype(uint8) : !bytes
+          return %u : !bytes
+        }}
+        func.func @main(%a: !bytes) -> ({types}) {{
+          %u = subfloor.fill_constant value(200) dtype(uint8) : !bytes
+          %s = subfloor.fill_constant value(-56) : !bytes
+          %called = func.call @unsigned() : () -> !bytes
+          %one = arith.constant 1 : i8
+          %q, %r = subfloor.divmod %a, %one dtype(uint8) : !bytes, i8 -> !bytes
+          %live = subfloor.floordiv %u, %a dtype(uint8) : !bytes, !bytes -> !bytes
+          %back = subfloor.floordiv %live, %one : !bytes, i8 -> !bytes
+          %same = arith.ori %live, %live : !bytes
+          return %u, %s, %called, %q, %r, %back, %same : {types}
+        }}"""
+    expected = [np.uint8(200), np.int8(-56), np.uint8(200), np.uint8(1), np.uint8(0)]
+    expected += [np.int8(-56)] * 2
+    for text in (source, subfloor.optimize(source, pipeline)):
+        results = backend.compile(text).main(np.ones(1, np.int8))
+        assert [(x.dtype, x[0]) for x in results] == [(x.dtype, x) for x in expected]
 
 
 FAILURES = """\

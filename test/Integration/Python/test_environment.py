@@ -114,6 +114,33 @@ def test_numbers_are_converted(mode, number):
         assert_same(actual, expected)
 
 
+@every_mode
+def test_folding(mode):
+    """Subnormal operands and values, and results that have to be rounded."""
+    a, b = np.float32([1e-40, 2e-40, -1e-30, 1e9]), np.float32([3e-41, -3e-41, 1, 0.3])
+    source = f"""
+        !v = tensor<4xf32>
+        func.func @main() -> (!v, !v, !v, !v, tensor<4xf64>, tensor<4xi1>) {{
+          %a = arith.constant dense<"0x{a.tobytes().hex()}"> : !v
+          %b = arith.constant dense<"0x{b.tobytes().hex()}"> : !v
+          %q, %r = subfloor.divmod %a, %b : !v, !v -> !v
+          %tiny = subfloor.fill_constant value(1.0e-40) : !v
+          %tenth = subfloor.fill_constant value("0.1") : !v
+          %wide = subfloor.fill_constant value(0x00000005 : f32) : tensor<4xf64>
+          %true = subfloor.fill_constant value(4.9e-324) : tensor<4xi1>
+          return %q, %r, %tiny, %tenth, %wide, %true
+              : !v, !v, !v, !v, tensor<4xf64>, tensor<4xi1>
+        }}"""
+    fills = [np.float32(1e-40), np.float32(0.1), 5 * 2.0**-149, True]
+    expected = [*np.divmod(a, b), *(np.full(4, x) for x in fills)]
+    with under(mode):
+        folded, compiled = subfloor.optimize(source), subfloor.compile(source)
+    assert "subfloor." not in folded
+    for executable in (subfloor.compile(folded), compiled):
+        for pair in zip(executable.main(), expected, strict=True):
+            assert_same(*pair)
+
+
 def test_workers_that_start_under_other_modes():
     script = """if True:
         import numpy as np, subfloor

@@ -51,3 +51,24 @@ def test_nothing_is_kept_under_a_limit():
         subfloor.full(200 << 20, 7, "int8")
         numpy.empty(200 << 20, "int8")"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_in_place_needs_no_second_array():
+    script = """if True:
+        import resource, sys, numpy, subfloor
+        subfloor.set_num_threads(1)
+        divmod = subfloor.compile(sys.argv[1]).main
+        a, b = numpy.full(16 << 20, 99, "i4"), numpy.full(16 << 20, 2, "i4")
+        subfloor.floor_divide(a[:99], b[:99])
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + a.nbytes // 2,) * 2)
+        subfloor.floor_divide(a, b, out=a)
+        divmod(a, b, out=(b, a))
+        assert (a.min(), a.max(), b.min(), b.max()) == (1, 1, 24, 24)"""
+    source = """
+        !ints = tensor<?xi32>
+        func.func @main(%a: !ints, %b: !ints) -> (!ints, !ints) {
+          %q, %r = subfloor.divmod %a, %b : !ints, !ints -> !ints
+          return %q, %r : !ints, !ints
+        }"""
+    subprocess.run([sys.executable, "-c", script, source], check=True)

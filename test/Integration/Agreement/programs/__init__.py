@@ -55,13 +55,14 @@ class Program(ControlFlow):
 
     def program(self):
         results = [self.chain() for _ in range(self.pick([1, 1, 2]))]
-        if self.chance(0.3):
-            results.append(self.pick(self.pool))
+        # Recent values are apt to be computed by the same kernel.
+        for _ in range(self.pick([0, 0, 1, 1, 3])):
+            results.append(self.pick(self.pool[-self.pick([4, 100]) :]))
         expected = None
         if self.chance(0.2):
             kind, name = self.failure(results[0])
             if results[0].array.size and self.chance(0.5):
-                name, _ = self.divide(name, results[0])
+                name, _ = self.divide(name, replace(results[0], name=""))
             results[0] = replace(results[0], name=name)
             expected = Failure(kind, f"{self.name}:1:1")
         else:

@@ -1,8 +1,11 @@
 """Ops that fail when they run."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import ir
+from ..forms import BOTH_RESULTS, FLOORDIV
 from ..reference import INTEGERS
 from .steps import Steps
 
@@ -30,13 +33,18 @@ class Failures(Steps):
         if kind == "bad extent":
             shape = [-1 if extent is None else extent for extent in type.shape]
             return kind, self.create("empty", shape, type, location)
+        form = self.pick([FLOORDIV, *BOTH_RESULTS])
         if kind == "division by zero":
             array = self.pick_array(type.dtype, self.pick_smaller_shape(shape)).copy()
             array.flat[self.rng.integers(array.size)] = 0
             y = self.tensor(array, self.erase(type, array.shape))
         else:
-            y = self.tensor(np.ones(shape[-1] + 2, type.dtype), type.with_shape([None]))
-        return kind, self.op(f"{ir.floordiv(x, y, type, y.type, type)} {location}")
+            length = self.pick([1, shape[-1] + 2])
+            y = self.tensor(np.ones(length, type.dtype), type.with_shape([None]))
+            if length == 1 or self.chance(0.3):
+                form = replace(form, broadcast="static")
+        op = f"{form.write(x, y, type, y.type, type)} {location}"
+        return kind, self.pick(self.ops(op, len(form.used)))
 
     def add_unequal(self, x, location):
         """R6: upstream's ops do not broadcast, not even an extent of 1."""

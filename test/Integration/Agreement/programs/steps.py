@@ -4,9 +4,12 @@ A *step* takes the operand's name and a Value of the same type and shape. It
 returns the result's name, with the NumPy function that it computes.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import ir
+from ..forms import BOTH_RESULTS, FLOORDIV, divide_as_arith, get_arith_divisions
 from ..ir import Type
 from ..reference import INTEGERS, Failure, floor_divide
 from .shapes import Shapes
@@ -16,10 +19,13 @@ from .writer import Value, apply_all
 class Steps(Shapes):
     def steps(self, like):
         steps = [self.divide] * 4 + [self.divide_by_itself, self.call, self.select]
+        steps += [self.branch_and_join] * 2 * (self.depth < 2)
         if like.array.size and like.array.ndim:
             steps += [self.insert, self.insert, self.update, self.insert_element]
         if like.type.element[0] == "i" or like.type.element in ("f32", "f64"):
             steps += [self.arithmetic, self.arithmetic, self.generic]
+            # Upstream leaves `MIN` by -1 undefined.
+            steps += [self.arith_division] * 2 * (not self.for_stock)
         return steps
 
     def step(self, name, like):
@@ -33,15 +39,85 @@ class Steps(Shapes):
         other = self.same_type(like)
         return other.name, lambda _: other.array
 
-    def divide(self, name, like):
-        other = self.operand(like.type, self.pick_smaller_shape(like.array.shape))
-        if self.chance(0.2):
-            op = ir.floordiv(other, name, other.type, like.type, like.type, "zero")
-            return self.op(op), lambda x: floor_divide(other.array, x, "zero")
+    def pick_division(self, like):
+        """Chooses a form and another operand. Gives a function that writes the
+        division of a tensor like `like`, and returns a step for each result."""
+        shape = self.pick_smaller_shape(like.array.shape)
+        other = self.operand(like.type, shape)
+        if not shape and self.chance(0.6):
+            element = self.op(f"tensor.extract {other}[] : {other.type}")
+            other = Value(element, replace(other.type, shape=None), other.array)
+        is_reversed = self.chance(0.2)
         fails = isinstance(floor_divide(like.array, other.array), Failure)
-        on_zero = "zero" if fails or self.chance(0.2) else "error"
-        op = ir.floordiv(name, other, like.type, other.type, like.type, on_zero)
-        return self.op(op), lambda x: floor_divide(x, other.array, on_zero)
+        form = self.pick([FLOORDIV, FLOORDIV, *BOTH_RESULTS])
+        if is_reversed or fails or self.chance(0.2):
+            form = form.with_zeros()
+        # D10: no `?` may have to stretch.
+        columns = other.type.shape or (), like.array.shape, shape
+        columns = zip(*map(reversed, columns), strict=False)
+        if self.chance(0.5) and all(m == n or y == 1 for y, m, n in columns):
+            form = replace(form, broadcast="static")
+
+        def write(name):
+            order = -1 if is_reversed else 1
+            names = [name, other.name][::order]
+            types = [like.type, other.type][::order]
+            # Divisions of the same operands may round in different ways.
+            used = form
+            if form.op == "divmod" and self.chance(0.3):
+                used = replace(form, rounding=self.pick(BOTH_RESULTS).rounding)
+            results = self.ops(used.write(*names, *types, like.type), len(used.used))
+            return [
+                (result, lambda x, i=i: used.compute(*[x, other.array][::order])[i])
+                for i, result in enumerate(results)
+            ]
+
+        return write
+
+    def divide(self, name, like):
+        results = self.pick_division(like)(name)
+        # Later ops, or the function, may use the other result too.
+        if name == like.name and self.depth == 0:
+            for result, compute in results:
+                self.pool.append(Value(result, like.type, compute(like.array)))
+        return self.pick(results)
+
+    def branch_and_join(self, name, like):
+        """Gives a value several users, often with one divisor, and joins them."""
+        write = self.pick_division(like)
+        results = write(name)
+        for _ in range(self.pick([1, 1, 2])):
+            source, first = self.pick([(name, lambda x: x), *results])
+            write = write if self.chance(0.6) else self.pick_division(like)
+            results += [
+                (result, lambda x, f=first, g=then: g(f(x)))
+                for result, then in write(source)
+            ]
+        joined = results.pop()
+        for other in results:
+            if self.chance(0.7):
+                joined = self.join(joined, other, like)
+        return joined
+
+    def join(self, first, second, like):
+        (x, f), (y, g) = first, second
+        if like.type.element[0] == "i" and self.chance(0.7):
+            return self.op(f"arith.subi {x}, {y} : {like.type}"), lambda a: f(a) - g(a)
+        form = replace(
+            FLOORDIV.with_zeros(), broadcast=self.pick(["static", "dynamic"])
+        )
+        op = form.write(x, y, like.type, like.type, like.type)
+        return self.op(op), lambda a: form.compute(f(a), g(a))[0]
+
+    def arith_division(self, name, like):
+        op = self.pick(get_arith_divisions(like.type.dtype))
+        array = self.pick_array(like.type.dtype, like.array.shape)
+        if self.chance(0.4):
+            array = np.full_like(array, self.pick_array(like.type.dtype, ()))
+        array = np.where(array == 0, array.dtype.type(5), array)
+        other = self.tensor(array, like.type)
+        result = self.op(f"arith.{op} {name}, {other} : {like.type}")
+        return result, lambda x: divide_as_arith(op, x, array)
 
     def divide_by_itself(self, name, like):
         op = ir.floordiv(name, name, like.type, like.type, like.type, "zero")

@@ -84,6 +84,13 @@ class Writer:
         self.write(f"{name} = {text}")
         return name
 
+    def ops(self, text, count):
+        """The same for an op with several results."""
+        names = [self.new_name() for _ in range(count)]
+        self.definitions |= dict.fromkeys(names, text)
+        self.write(f"{', '.join(names)} = {text}")
+        return names
+
     def region(self, opening, write_body):
         self.write(opening + " {")
         self.depth += 1
