@@ -12,9 +12,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from . import compiler, report, tools
-from .cases import DIVISIBLE, DTYPES
+from .cases import DIVISIBLE, DTYPES, Case
 from .results import Results, Row, Step
-from .runner import CONTENDERS, Job, run_jobs
+from .runner import NAMES, Job, run_jobs
 from .suites import SUITES
 
 _CPUS = len(os.sched_getaffinity(0))
@@ -39,8 +39,11 @@ def _parse_arguments() -> argparse.Namespace:
     add_list("--suite", "all that need no GPU", _ALL_SUITES)
     add_list("--dtype", "each suite's own", [*DTYPES, "all"])
     add_list("--case", "all; else those whose name holds one of these words")
-    add_list("--beside", "each suite's own", [*CONTENDERS])
+    add_list("--beside", "each suite's own", NAMES)
     add_list("--threads", "both, where a suite has both", ["1", "all"])
+    parser.add_argument(
+        "--cpu", choices=["x86-64", "x86-64-v3"], help="keep everyone to this level"
+    )
     parser.add_argument("--save", type=Path, metavar="JSON", help="keep the results")
     parser.add_argument(
         "--load", type=Path, nargs="+", metavar="JSON", help="report kept runs"
@@ -58,6 +61,8 @@ def _parse_arguments() -> argparse.Namespace:
 def _describe_machine() -> Results:
     cpu, features = tools.describe_cpu(), tools.get_cpu_features()
     vectors = [name.upper() for name in ("avx2", "avx512f") if name in features]
+    if tools.get_cpu() != "host":
+        vectors = [f"kept to {tools.get_cpu()}"]
     parts = [cpu.get("model name", "CPU"), f"{_CPUS} CPUs", *vectors]
     if "cpu family" in cpu:
         parts[0] += f" (family {cpu['cpu family']}, model {cpu['model']})"
@@ -70,7 +75,7 @@ def _describe_machine() -> Results:
         if package.name in _PACKAGES or package.name.startswith("cupy")
     }
     machine = f"{', '.join(parts)}. {', '.join(sorted(versions))}."
-    return Results(machine, has_avx512="avx512f" in features)
+    return Results(machine, has_avx512="AVX512F" in vectors)
 
 
 def _choose_contenders(
@@ -88,7 +93,8 @@ def _list_jobs(arguments: argparse.Namespace, threads: int) -> Iterator[Job]:
         for dtype in arguments.dtype or suite.dtypes:
             for case in suite.make_cases(dtype):
                 is_named = any(word in case.name for word in arguments.case or [""])
-                if is_named and (dtype in DIVISIBLE or not case.steps):
+                is_fill = isinstance(case, Case) and not case.steps
+                if is_named and (dtype in DIVISIBLE or is_fill):
                     yield name, case, _choose_contenders(arguments, suite.contenders)
 
 
@@ -108,6 +114,8 @@ def _measure(arguments: argparse.Namespace) -> Iterator[Row | Step]:
 
 
 def _run(arguments: argparse.Namespace) -> Results:
+    if arguments.cpu:
+        tools.limit_cpu(arguments.cpu)
     results = _describe_machine()
     start = time.monotonic()
     for result in _measure(arguments):

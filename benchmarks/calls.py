@@ -40,16 +40,10 @@ def find_best_time(call: Call, time_to_beat: float) -> float:
     return best
 
 
-def from_python(
-    case: Case,
-    function: Callable[[], Any],
-    to_numpy: Callable[[Any], Array] = np.asarray,
-    waits: bool = False,
+def from_function(
+    function: Callable[[], Any], to_numpy: Callable[[Any], Array] = np.asarray
 ) -> Call:
-    """Times a function that is ready to run and returns its result.
-
-    On the GPU a synchronize follows each call, unless it `waits` by itself.
-    """
+    """Times a function that is ready to run and returns its result."""
     result = None
 
     def time(count: int) -> float:
@@ -61,24 +55,29 @@ def from_python(
         result = function()
         return timeit.default_timer() - start
 
-    if case.device == "cuda":
-        import torch
-
-        launch, synchronize = function, torch.cuda.synchronize
-
-        def function() -> Any:
-            launched = launch()
-            synchronize()
-            return launched
-
-        if waits and case.fresh:
-            function = launch
-
-        if not case.fresh:
-            return Call(
-                functools.partial(_time_kernels, time), lambda: to_numpy(result)
-            )
     return Call(time, lambda: to_numpy(result))
+
+
+def from_python(
+    case: Case,
+    function: Callable[[], Any],
+    to_numpy: Callable[[Any], Array] = np.asarray,
+    waits: bool = False,
+) -> Call:
+    """On the GPU a synchronize follows each call, unless it `waits` by itself."""
+    if case.device == "cpu" or (waits and case.fresh):
+        return from_function(function, to_numpy)
+    import torch
+
+    def run_and_wait() -> Any:
+        result = function()
+        torch.cuda.synchronize()
+        return result
+
+    call = from_function(run_and_wait, to_numpy)
+    if not case.fresh:
+        call.time = functools.partial(_time_kernels, call.time)
+    return call
 
 
 def _time_kernels(run: Callable[[int], float], count: int) -> float:

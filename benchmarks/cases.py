@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import ml_dtypes
@@ -17,6 +17,8 @@ Shape = tuple[int, ...]
 INTEGERS = tuple(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 DIVISIBLE = (*INTEGERS, *FLOATS)
+# Those that C, Numba and the two linalg compilers compute in natively.
+C_DTYPES = (*INTEGERS, *FLOATS[2:])
 # In the order of SubfloorDType.
 DTYPES = ("bool", *DIVISIBLE, "complex64", "complex128")
 
@@ -70,6 +72,15 @@ class Case:
         shapes = {"a": self.a, "b": self.b}
         return {name: shapes[name] for name in shapes if name in self.terms}
 
+    def shrink(self, size: int) -> "Case":
+        """The same on one row of `size` elements."""
+
+        def reshape(shape: Shape) -> Shape:
+            last = [size if extent > 1 else 1 for extent in shape[-1:]]
+            return (*[1] * len(shape[:-1]), *last)
+
+        return replace(self, a=reshape(self.a), b=reshape(self.b))
+
 
 @dataclass
 class Work:
@@ -84,8 +95,12 @@ class Work:
 
     @classmethod
     def create(cls, case: Case, threads: int) -> "Work":
-        operands = {name: _make_operand(case, name) for name in case.operands}
+        operands = {name: make_operand(case, name) for name in case.operands}
         return cls(case, threads, operands, allocate(case.shape, case.dtype))
+
+    @property
+    def outs(self) -> list[Array]:
+        return [self.out]
 
     def compute_expected(self) -> Array:
         """NumPy's result, with 16-bit floats computed in float32 (D5)."""
@@ -141,7 +156,7 @@ def _have_same_values(actual: Array, expected: Array) -> bool:
     return bool(np.isnan(actual[unequal]).all() and np.isnan(expected[unequal]).all())
 
 
-def _make_operand(case: Case, name: str) -> Array:
+def make_operand(case: Case, name: str) -> Array:
     shape = case.operands[name]
     if case.layout == "transposed" and name == "a":
         return _make_values(case, name, shape[::-1]).T

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -38,13 +38,13 @@ class _Tensor(ctypes.Structure):
 
 
 @functools.cache
-def _compile(text: str, **options: Any) -> Any:
+def compile_once(text: str, target: Literal["cpu", "cuda"] = "cpu") -> Any:
     import subfloor
 
-    return subfloor.compile(text, **options)
+    return subfloor.compile(text, target=target, cpu=tools.get_cpu())
 
 
-def from_python_api(work: Work, cpu: str | None = None) -> Iterator[Call]:
+def from_python_api(work: Work) -> Iterator[Call]:
     import subfloor
 
     case, on_cpu = work.case, work.case.device == "cpu"
@@ -53,15 +53,14 @@ def from_python_api(work: Work, cpu: str | None = None) -> Iterator[Call]:
     operands = list(named.values())
     keywords = {} if case.fresh else {"out": out}
     divide: Any = subfloor.floor_divide
-    if case.formula == "a // b" and not case.dynamic_ones and not cpu:
+    if case.formula == "a // b" and not case.dynamic_ones and tools.get_cpu() == "host":
         function = partial(divide, *operands, **keywords)
     elif case.formula == BY_CONSTANT and case.fresh:
         function = partial(divide, *operands, CONSTANT)
     elif case.formula == FILL and case.fresh:
         function = partial(subfloor.full, case.shape, CONSTANT, work.out.dtype)
     else:
-        options = {"target": case.device} | ({"cpu": cpu} if cpu else {})
-        executable = _compile(write_subfloor(case), **options)
+        executable = compile_once(write_subfloor(case), case.device)
         function = partial(executable.main, *operands, **keywords)
     function()
     # A kernel that can fail is waited for.
@@ -69,17 +68,13 @@ def from_python_api(work: Work, cpu: str | None = None) -> Iterator[Call]:
     yield from_python(case, function, np.asarray if on_cpu else from_torch, waits)
 
 
-def for_x86_64_v3(work: Work) -> Iterator[Call]:
-    if "avx2" in tools.get_cpu_features():
-        yield from from_python_api(work, cpu="x86-64-v3")
-
-
 @functools.cache
 def _compile_ahead_of_time(text: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(folder, "main.mlir"), Path(folder, "main.so")
         source.write_text(text)
-        tools.run("subfloor-compile", source, "--emit=shared", "-o", library)
+        flags = ("--emit=shared", f"--cpu={tools.get_cpu()}")
+        tools.run("subfloor-compile", source, *flags, "-o", library)
         return ctypes.CDLL(str(library)).subfloor_main
 
 

@@ -10,19 +10,16 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import programs, tools
 from .calls import Call, from_python, from_torch, to_torch
-from .cases import CONSTANT, DIVISIBLE, FLOATS, UFUNCS, Case, Work, allocate
+from .cases import C_DTYPES, CONSTANT, FLOATS, UFUNCS, Array, Case, Work, allocate
 
-# The dtypes that Numba and the two linalg compilers compute in natively.
-_C_DTYPES = set(DIVISIBLE) - set(FLOATS[:2])
 # PyTorch has these types, but no arithmetic on them.
-_TORCH_STORAGE_ONLY = ("uint16", "uint32", "uint64")
+TORCH_STORAGE_ONLY = ("uint16", "uint32", "uint64")
 _STOCK_PASSES = (
     "--convert-linalg-to-loops",
     "--arith-expand",
@@ -73,54 +70,61 @@ def cupy(work: Work) -> Iterator[Call]:
 def torch_eager(work: Work) -> Iterator[Call]:
     import torch
 
-    if work.case.dtype not in _TORCH_STORAGE_ONLY:
+    if work.case.dtype not in TORCH_STORAGE_ONLY:
         torch.set_num_threads(work.threads)
         function = _bind_eager(work.case, torch, *to_torch(work))
         yield from_python(work.case, function, from_torch)
 
 
-@functools.cache
-def _compile_with_torch(expression: str, *_: object) -> Any:
-    """The other arguments keep apart kernels that would check each other's guards."""
-    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(tools.CACHE / "inductor"))
+def import_torch(threads: int) -> Any:
+    folder = tools.CACHE / f"inductor-{tools.get_cpu()}"
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(folder))
     import torch
     import torch._dynamo.config
     import torch._inductor.config
 
+    torch.set_num_threads(threads)
     # One kernel for every thread count.
     torch._inductor.config.cpp.dynamic_threads = True
     # Some versions take equal lambdas for one function.
     torch._dynamo.config.recompile_limit = 256
+    return torch
+
+
+@functools.cache
+def _compile_with_torch(torch: Any, expression: str, *_: object) -> Any:
+    """The other arguments keep apart kernels that would check each other's guards."""
     function = _define(["out", "a=None", "b=None"], expression, torch=torch)
     return torch.compile(function, dynamic=True, fullgraph=True)
 
 
 def torch_compiled(work: Work) -> Iterator[Call]:
-    import torch
-
-    case = work.case
-    if case.dtype in _TORCH_STORAGE_ONLY:
+    torch, case = import_torch(work.threads), work.case
+    if case.dtype in TORCH_STORAGE_ONLY:
         return
-    torch.set_num_threads(work.threads)
     operands, out = to_torch(work)
     value = case.formula if case.steps else f"torch.full_like(out, {CONSTANT})"
     expression = value if case.fresh else f"out.copy_({value})"
-    compiled = _compile_with_torch(expression, case.dtype, case.name)
+    compiled = _compile_with_torch(torch, expression, case.dtype, case.name)
     function = partial(compiled, out, *operands.values())
     function()
     yield from_python(case, function, from_torch)
 
 
-def jax(work: Work) -> Iterator[Call]:
+def import_jax() -> Any:
     import jax
 
-    case = work.case
-    # JAX has no strided arrays.
-    if case.layout != "contiguous":
-        return
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_compilation_cache_dir", str(tools.CACHE / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    return jax
+
+
+def jax(work: Work) -> Iterator[Call]:
+    jax, case = import_jax(), work.case
+    # JAX has no strided arrays.
+    if case.layout != "contiguous":
+        return
     device = jax.devices(case.device)[0]
     operands = [jax.device_put(x, device) for x in work.operands.values()]
     out = jax.numpy.zeros(case.shape, work.out.dtype, device=device)
@@ -153,7 +157,7 @@ def _compile_with_numba(formula: str, arity: int, dtype: str, parallel: bool) ->
 def numba(work: Work) -> Iterator[Call]:
     case, operands = work.case, work.operands.values()
     # A ufunc needs an operand, so there are no fills.
-    if case.dtype in _C_DTYPES and operands:
+    if case.dtype in C_DTYPES and operands:
         key = case.formula, len(operands), case.dtype, work.threads > 1
         out = None if case.fresh else work.out
         ufunc = _compile_with_numba(*key)
@@ -170,50 +174,45 @@ def _get_iree_config(threads: int) -> Any:
     return iree.runtime.Config("local-sync" if threads == 1 else "local-task")
 
 
-def iree(work: Work) -> Iterator[Call]:
+def bind_iree(text: str, arrays: list[Array], threads: int) -> Callable[[], Any]:
     import iree.runtime
 
-    case = work.case
-    # IREE has no strided arrays, and no `fmod` for float64.
-    if case.layout != "contiguous" or case.dtype not in _C_DTYPES - {"float64"}:
-        return
-    text = programs.write_linalg_for_iree(case)
     flags = (
         "--iree-hal-target-device=local",
         "--iree-hal-local-target-device-backends=llvm-cpu",
-        "--iree-llvmcpu-target-cpu=host",
+        f"--iree-llvmcpu-target-cpu={tools.get_cpu()}",
         "--iree-opt-level=O3",
     )
     path = tools.build_once(
         " ".join([text, *flags, version("iree-base-compiler")]),
         lambda output: tools.run("iree-compile", "-", *flags, "-o", output, stdin=text),
     )
-    config = _get_iree_config(work.threads)
+    config = _get_iree_config(threads)
     module = iree.runtime.VmModule.copy_buffer(config.vm_instance, path.read_bytes())
     main = iree.runtime.load_vm_module(module, config).main
-    arguments = [
-        iree.runtime.asdevicearray(config.device, x)
-        for x in (*work.operands.values(), work.out)
-    ]
-    yield from_python(
-        case, partial(main, *arguments), lambda x: x.to_host().view(work.out.dtype)
+    return partial(
+        main, *(iree.runtime.asdevicearray(config.device, x) for x in arrays)
     )
+
+
+def iree(work: Work) -> Iterator[Call]:
+    case = work.case
+    # IREE has no strided arrays, and no `fmod` for float64.
+    if case.layout != "contiguous" or case.dtype not in C_DTYPES[:-1]:
+        return
+    text = programs.write_linalg_for_iree(case)
+    function = bind_iree(text, [*work.operands.values(), work.out], work.threads)
+    yield from_python(case, function, lambda x: x.to_host().view(work.out.dtype))
 
 
 def stock_mlir(work: Work) -> Iterator[Call]:
     case = work.case
-    if case.dtype not in _C_DTYPES:
+    if case.dtype not in C_DTYPES:
         return
     text = programs.write_linalg_on_buffers(case)
-    flags = ("-O3", "-march=native", "-w", "-shared", "-fPIC", "-x", "ir", "-", "-lm")
-
-    def build(output: Path) -> None:
-        lowered = tools.run("mlir-opt", *_STOCK_PASSES, stdin=text)
-        llvm_ir = tools.run("mlir-translate", "--mlir-to-llvmir", stdin=lowered)
-        tools.run("clang", *flags, "-o", output, stdin=llvm_ir)
-
-    path = tools.build_once(" ".join([text, *_STOCK_PASSES, *flags]), build)
-    kernel = ctypes.CDLL(str(path))._mlir_ciface_kernel
+    lowered = tools.run("mlir-opt", *_STOCK_PASSES, stdin=text)
+    llvm_ir = tools.run("mlir-translate", "--mlir-to-llvmir", stdin=lowered)
+    kernel = tools.build_library(llvm_ir, "ir")._mlir_ciface_kernel
 
     def describe(x: Any) -> Any:
         strides = (stride // x.itemsize for stride in x.strides)
@@ -228,3 +227,15 @@ def stock_mlir(work: Work) -> Iterator[Call]:
         return out
 
     yield from_python(case, call)
+
+
+def libdivide(work: Work) -> Iterator[Call]:
+    """It has one divisor, and integers of 32 and 64 bits."""
+    case = work.case
+    if case.dtype[-2:] not in ("32", "64") or case.dtype in FLOATS or case.b:
+        return
+    source = (tools.ROOT / "benchmarks/Libdivide.cpp").read_text()
+    divide = tools.build_library(source, "c++", f"-DELEMENT={case.dtype}_t").divide
+    a, out = (ctypes.c_void_p(x.ctypes.data) for x in (work.operands["a"], work.out))
+    sizes = ctypes.c_int64(CONSTANT), ctypes.c_int64(case.size)
+    yield from_python(case, partial(divide, a, out, *sizes), lambda _: work.out)

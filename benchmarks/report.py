@@ -7,7 +7,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from .results import Results, Row, Step
-from .runner import CONTENDERS
+from .runner import NAMES
 from .targets import judge
 from .tools import ROOT
 
@@ -36,15 +36,15 @@ def _print_table(lines: list[list[str]], align: str = ">") -> None:
 
 def _print_rows(rows: list[Row]) -> None:
     """Worst first."""
-    names = [n for n in CONTENDERS if any(n in r.seconds | r.errors for r in rows)]
-    lines = [["Time of one call", "vs peers", "of roof", *names]]
+    names = [n for n in NAMES if any(n in r.seconds | r.errors for r in rows)]
+    lines = [["Time", "vs peers", "of roof", *names]]
     for row in sorted(
         rows, key=lambda r: (r.compute_speedup() or 0, r.compute_roof_share() or 0)
     ):
         share = row.compute_roof_share()
         times = {
             name: "*" * (name in row.differing) + _format_seconds(seconds)
-            for name, seconds in row.seconds.items()
+            for name, seconds in row.times.items()
         } | dict.fromkeys(row.errors, "error")
         ratios = _format_ratio(row.compute_speedup()), f"{share:.0%}" if share else ""
         lines.append([row.label, *ratios, *(times.get(name, "") for name in names)])

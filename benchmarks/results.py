@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from .suites import GPU_PEERS, PEERS
 
 # `subfloor` is the interface that each row is about; the rest are for comparison.
-_OURS = ("subfloor", "c", "v3", "run")
+_OURS = ("subfloor", "c", "run", "arith", "exported")
 
 
 @dataclass
@@ -18,6 +18,8 @@ class Row:
     size: int
     threads: int = 1
     seconds: dict[str, float] = field(default_factory=dict)
+    # The part of that which a call on very few elements takes too.
+    call_seconds: dict[str, float] = field(default_factory=dict)
     # Those whose bits are not NumPy's.
     differing: list[str] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
@@ -35,20 +37,32 @@ class Row:
     def is_faulty(self) -> bool:
         return any(name in _OURS for name in (*self.differing, *self.errors))
 
-    def compute_speedup(self, right_only: bool = False) -> float | None:
+    @property
+    def times(self) -> dict[str, float]:
+        """Without the cost of a call, where that was measured."""
+        return {
+            name: seconds - self.call_seconds.get(name, 0)
+            for name, seconds in self.seconds.items()
+        }
+
+    def compute_speedup(
+        self,
+        right_only: bool = False,
+        ours: str = "subfloor",
+        peers: tuple[str, ...] = PEERS + GPU_PEERS,
+    ) -> float | None:
         """How many times faster we are than the fastest peer."""
         times = [
             seconds
-            for name, seconds in self.seconds.items()
-            if name in PEERS + GPU_PEERS and not (right_only and name in self.differing)
+            for name, seconds in self.times.items()
+            if name in peers and not (right_only and name in self.differing)
         ]
-        ours = self.seconds.get("subfloor")
-        return min(times) / ours if times and ours else None
+        return min(times) / self.times[ours] if times and ours in self.times else None
 
     def compute_roof_share(self) -> float | None:
         """Compares like with like: the roof is timed from C, so we are if we can."""
-        ours = self.seconds.get("c", self.seconds.get("subfloor"))
-        return self.seconds["roof"] / ours if ours and "roof" in self.seconds else None
+        ours = "c" if "c" in self.seconds else "subfloor"
+        return self.compute_speedup(ours=ours, peers=("roof",))
 
 
 @dataclass

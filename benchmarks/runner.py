@@ -6,18 +6,20 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from typing import Any
 
 import numpy as np
 
-from . import ours, peers
+from . import ours, peers, whole
 from .calls import Call, find_best_time
 from .cases import Case, Work, have_same_bits
+from .formulas import Program
 from .results import Row
+from .suites import CALL, SUITES
 
 CONTENDERS: dict[str, Callable[[Work], Iterator[Call]]] = {
     "subfloor": ours.from_python_api,
     "c": ours.from_c,
-    "v3": ours.for_x86_64_v3,
     "run": ours.from_subfloor_run,
     "roof": ours.roof,
     "numpy": peers.numpy,
@@ -27,13 +29,15 @@ CONTENDERS: dict[str, Callable[[Work], Iterator[Call]]] = {
     "numba": peers.numba,
     "iree": peers.iree,
     "mlir": peers.stock_mlir,
+    "libdivide": peers.libdivide,
     "cupy": peers.cupy,
 }
+NAMES = [*(CONTENDERS | whole.CONTENDERS)]
 
 _QUICK_SIZE, _MORE_TURNS, _FAR_BEHIND = 2**20, 3, 20
 
 # The suite's name, the case, and the contenders.
-Job = tuple[str, Case, list[str]]
+Job = tuple[str, Case | Program, list[str]]
 
 
 def start_process(threads: int) -> ProcessPoolExecutor:
@@ -62,19 +66,40 @@ def run_jobs(jobs: list[Job], threads: int) -> Iterator[Row]:
     process.shutdown()
 
 
-def _measure(row: Row, case: Case, contenders: list[str]) -> Row:
+def _measure(row: Row, case: Case | Program, contenders: list[str]) -> Row:
+    _take_turns(row, case, contenders)
+    if SUITES[row.suite].subtracts_call:
+        call = Row(row.suite, row.case, row.dtype, CALL)
+        # Next to a long time, the cost of a call is not worth a compilation.
+        close = [name for name in row.seconds if _is_close(row, name)]
+        _take_turns(call, case.shrink(CALL), close)
+        row.call_seconds = call.seconds
+    return row
+
+
+def _is_close(row: Row, name: str) -> bool:
+    return row.seconds[name] < _FAR_BEHIND * row.seconds.get("subfloor", 0)
+
+
+def _take_turns(row: Row, case: Case | Program, contenders: list[str]) -> None:
     def time(name: str, call: Call) -> None:
         seconds = find_best_time(call, row.seconds.get("subfloor", math.inf))
         row.seconds[name] = min(seconds, row.seconds.get(name, seconds))
 
-    work = Work.create(case, row.threads)
+    work: Work | whole.ProgramWork
+    ways: dict[str, Callable[[Any], Iterator[Call]]]
+    if isinstance(case, Case):
+        work, ways = Work.create(case, row.threads), CONTENDERS
+    else:
+        work, ways = whole.ProgramWork(case, row.threads), whole.CONTENDERS
     expected = work.compute_expected()
     quick = []
-    for name in contenders:
+    for name in filter(ways.__contains__, contenders):
         # A contender that writes nothing must not pass on the last one's result.
-        work.out.view(np.uint8).fill(0xAA)
+        for out in work.outs:
+            out.reshape(-1).view(np.uint8).fill(0xAA)
         try:
-            for call in CONTENDERS[name](work):
+            for call in ways[name](work):
                 time(name, call)
                 if call.read and not have_same_bits(call.read(), expected):
                     row.differing.append(name)
@@ -84,6 +109,5 @@ def _measure(row: Row, case: Case, contenders: list[str]) -> Row:
             row.errors[name] = f"{type(error).__name__}: {error}"
     # Taking turns keeps a busy moment of the machine from hitting only one.
     for name, call in quick * _MORE_TURNS:
-        if row.seconds[name] < _FAR_BEHIND * row.seconds.get("subfloor", 0):
+        if _is_close(row, name):
             time(name, call)
-    return row

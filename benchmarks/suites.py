@@ -3,26 +3,52 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from .cases import CONSTANT, DIVISIBLE, DTYPES, FLOATS, Case, get_dtype
+from . import formulas
+from .cases import (
+    C_DTYPES,
+    CONSTANT,
+    DIVISIBLE,
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    Case,
+    get_dtype,
+)
+from .formulas import Program
 
+# So few elements that a call on them costs only the call.
+CALL = 64
 IN_CACHE = 2**16
 OUT_OF_CACHE = 2**24
 FILL = str(CONSTANT)
 BY_CONSTANT = f"a // {CONSTANT}"
 
-PEERS = ("numpy", "torch", "compiled", "jax", "numba", "iree", "mlir")
+PEERS = (
+    "numpy",
+    "torch",
+    "compiled",
+    "jax",
+    "numba",
+    "iree",
+    "mlir",
+    "libdivide",
+    "loop",
+)
 GPU_PEERS = ("torch", "compiled", "jax", "cupy")
+_FOR_PROGRAMS = ("exported", "roof", *PEERS)
 _SAMPLE = ("int8", "int32", "int64", "float32")
 
 
 @dataclass(frozen=True)
 class Suite:
-    make_cases: Callable[[str], Iterator[Case]]
+    make_cases: Callable[[str], Iterator[Case | Program]]
     dtypes: tuple[str, ...]
     # Who runs beside `subfloor`.
     contenders: tuple[str, ...] = ("roof", *PEERS)
     # Runs on all CPUs, as well as on one.
     parallel: bool = False
+    # Compares kernels, by taking each contender's time for a call off its total.
+    subtracts_call: bool = False
 
 
 def _count(dtype: str, mebibytes: int) -> int:
@@ -110,6 +136,28 @@ def python(dtype: str) -> Iterator[Case]:
         yield replace(_fill(dtype, size), fresh=True)
 
 
+def call(dtype: str) -> Iterator[Case]:
+    yield _tensor(dtype, CALL)
+
+
+def remainder(dtype: str) -> Iterator[Program]:
+    for case in (_tensor(dtype, IN_CACHE), Case("scalar", dtype, (IN_CACHE,))):
+        for formula in (formulas.quotient, formulas.remainder, formulas.both):
+            yield Program(f"{formula.__name__} by {case.name}", formula, case, IN_CACHE)
+
+
+def arith(dtype: str) -> Iterator[Program]:
+    yield from (x for x in remainder(dtype) if x.formula is formulas.quotient)
+
+
+def programs(dtype: str, size: int = 2**14) -> Iterator[Program]:
+    yield from (x.shrink(size) for x in formulas.list_programs() if x.dtype == dtype)
+
+
+def large_programs(dtype: str) -> Iterator[Program]:
+    yield from programs(dtype, max(2**23, _count(dtype, 32)))
+
+
 def gpu(dtype: str) -> Iterator[Case]:
     size = _count(dtype, 512)
     for case in (_tensor(dtype, size), *_broadcasts(dtype, size), _fill(dtype, size)):
@@ -132,8 +180,18 @@ def gpu_call(dtype: str) -> Iterator[Case]:
 
 
 SUITES = {
-    "cache": Suite(cache, DIVISIBLE, ("c", "v3", "roof", *PEERS)),
-    "broadcast": Suite(broadcast, DIVISIBLE, ("c", "v3", "roof", *PEERS)),
+    "cache": Suite(cache, DIVISIBLE, subtracts_call=True),
+    "broadcast": Suite(broadcast, DIVISIBLE, subtracts_call=True),
+    "call": Suite(call, ("int32",), ("c", *PEERS)),
+    "remainder": Suite(
+        remainder,
+        C_DTYPES,
+        ("roof", "numpy", "jax", "numba", "loop"),
+        subtracts_call=True,
+    ),
+    "arith": Suite(arith, INTEGERS, ("arith",), subtracts_call=True),
+    "programs": Suite(programs, C_DTYPES, _FOR_PROGRAMS, subtracts_call=True),
+    "large-programs": Suite(large_programs, C_DTYPES, _FOR_PROGRAMS),
     "worst": Suite(worst, ("int32", "int64", "uint64", *FLOATS)),
     "memory": Suite(memory, DIVISIBLE, parallel=True),
     "memory-forms": Suite(memory_forms, _SAMPLE, parallel=True),

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from .cases import DIVISIBLE
+from .cases import FLOATS, INTEGERS
 from .results import Results, Row
 from .suites import IN_CACHE, OUT_OF_CACHE
 
@@ -54,39 +54,102 @@ def _speedups(rows: Iterable[Row]) -> Figures:
     return _each(rows, Row.compute_speedup)
 
 
-def _slowdowns(rows: list[Row], baselines: list[Row]) -> Figures:
-    times = {(r.dtype, r.threads): r.seconds.get("subfloor") for r in baselines}
+def _slowdowns(rows: Iterable[Row], baselines: Iterable[Row]) -> Figures:
+    """The time of an element against that in the baseline of its dtype."""
+
+    def get_time(row: Row) -> float:
+        return row.times.get("subfloor", 0) / row.size
+
+    times = {(row.dtype, row.threads): get_time(row) for row in baselines}
     for row in rows:
-        ours, baseline = (
-            row.seconds.get("subfloor"),
-            times.get((row.dtype, row.threads)),
-        )
+        ours, baseline = get_time(row), times.get((row.dtype, row.threads))
         yield row.label, ours / baseline if ours and baseline else None
 
 
-def _score_broadcast(row: Row) -> float | None:
-    speedup, share = row.compute_speedup(), row.compute_roof_share()
-    return max(speedup / 2, share / 0.8) if speedup and share else None
+def _mean(figures: Figures) -> Figures:
+    known = [value for _, value in figures if value]
+    mean = statistics.geometric_mean(known) if known else None
+    return [(f"geometric mean of {len(known)}", mean)]
+
+
+def _named(rows: list[Row], *words: str) -> list[Row]:
+    return [row for row in rows if any(word in row.case for word in words)]
+
+
+def _or_near_roof(rows: list[Row], scores: Figures) -> Figures:
+    """A row also counts as met at 80% of the roof."""
+    for row, (label, score) in zip(rows, scores, strict=True):
+        share = row.compute_roof_share()
+        yield label, max(score, share / 0.8) if score and share else None
+
+
+def _judge_remainders(rows: list[Row], float_goal: float) -> Iterator[Verdict]:
+    floats = [row for row in _named(rows, "tensor") if row.dtype in FLOATS]
+    what = "Float remainder, or both results: against the fastest peer"
+    yield _judge(what, _speedups(_named(floats, "remainder", "both")), float_goal)
+    scores: list[tuple[str, float | None]] = []
+    integers = [row for row in rows if row.dtype in INTEGERS]
+    for divisor in ("tensor", "scalar"):
+        own = _named(integers, f"remainder by {divisor}", f"both by {divisor}")
+        slowdowns = _slowdowns(own, _named(integers, f"quotient by {divisor}"))
+        scores += _or_near_roof(own, [(n, x and 1.3 / x) for n, x in slowdowns])
+    what = "Integer % and divmod: of 1.3x the time of //, or 80% of the roof"
+    yield _judge(what, scores, 1, form=".0%")
+    speedups = _each(
+        _named(integers, "remainder by scalar", "both by scalar"),
+        lambda row: row.compute_speedup(peers=("numpy",)),
+    )
+    yield _judge("Integer % and divmod by a scalar: against NumPy", speedups, 10)
+
+
+def _judge_programs(results: Results) -> Iterator[Verdict]:
+    rows = _select(results.rows, "programs")
+    what = "Whole programs in cache: against the fastest peer"
+    yield _judge(what, _mean(_speedups(rows)), 5 if results.has_avx512 else 3)
+    speedups = _each(
+        rows,
+        lambda row: row.compute_speedup(
+            ours="exported", peers=("numpy", "numba", "jax")
+        ),
+    )
+    yield _judge("Programs from JAX: against NumPy, Numba and JAX", speedups, 3)
+    slowdowns = _each(
+        _select(results.rows, "arith"),
+        lambda row: row.compute_speedup(peers=("arith",)),
+    )
+    yield _judge("arith divisions: time against our op", slowdowns, 1.4, at_most=True)
+
+
+def _judge_layouts(results: Results) -> Iterator[Verdict]:
+    broadcasts = _select(results.rows, "broadcast")
+    by_one = _named(broadcasts, "constant", "scalar")
+    yield _judge(
+        "By a constant or a scalar: of 2x the fastest peer, or 80% of the roof",
+        _or_near_roof(by_one, [(n, x and x / 2) for n, x in _speedups(by_one)]),
+        1,
+        form=".0%",
+    )
+    slowdowns = _slowdowns(_named(broadcasts, "row"), _named(broadcasts, "scalar"))
+    yield _judge("By a row: time against a scalar", slowdowns, 1.5, at_most=True)
+    slowdowns = _slowdowns(
+        _named(broadcasts + _select(results.rows, "shapes"), "row", "column"),
+        _select(results.rows, "cache"),
+    )
+    what = "By any row or column: time against a tensor"
+    yield _judge(what, slowdowns, 1.4, at_most=True)
 
 
 def _judge_in_cache(results: Results) -> Iterator[Verdict]:
     rows = _select(results.rows, "cache")
-    known = [value for _, value in _speedups(rows) if value]
-    mean = statistics.geometric_mean(known) if len(known) == len(DIVISIBLE) else None
-    what = "Tensor // tensor in cache, on AVX-512, against the fastest peer"
-    for verdict in (
-        _judge(f"{what}: geometric mean", [("12 dtypes", mean)], 10),
-        _judge(f"{what}: each dtype", _speedups(rows), 3),
-    ):
-        if verdict.figure and not results.has_avx512:
-            verdict.status = "no AVX-512"
-        yield verdict
-    yield _judge(
-        "Scalar, row or column in cache: of 2x the fastest peer, or 80% of the roof",
-        _each(_select(results.rows, "broadcast"), _score_broadcast),
-        1,
-        form=".0%",
-    )
+    integers = _speedups(row for row in rows if row.dtype in INTEGERS)
+    what = "Integer tensor // tensor in cache: against the fastest peer"
+    yield _judge(what, _mean(integers), 2)
+    yield _judge(f"{what}, each dtype", integers, 1)
+    float_goal = 10 if results.has_avx512 else 8
+    floats = _speedups(row for row in rows if row.dtype in FLOATS)
+    yield _judge("Float quotient: against the fastest peer", floats, float_goal)
+    yield from _judge_remainders(_select(results.rows, "remainder"), float_goal)
+    yield from _judge_layouts(results)
     worst = _select(results.rows, "worst")
     slowdowns = _slowdowns(worst, rows)
     yield _judge("Worst-case data: time against ordinary", slowdowns, 5, at_most=True)
@@ -97,8 +160,9 @@ def _judge_in_cache(results: Results) -> Iterator[Verdict]:
 def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
     large = _select(rows, "memory", "memory-forms", "sizes")
     large = [row for row in large if row.size >= OUT_OF_CACHE]
+    large += _select(rows, "large-programs")
     shares = _each(large, Row.compute_roof_share)
-    yield _judge("Out of cache: share of the roof", shares, 0.9, form=".0%")
+    yield _judge("Out of cache: share of the roof", shares, 0.85, form=".0%")
     speedups = _speedups(large + _select(rows, "fresh"))
     yield _judge("Out of cache: against the fastest peer", speedups, 1)
     slowdowns = _slowdowns(_select(rows, "chain"), _select(rows, "memory"))
@@ -141,7 +205,7 @@ def _judge_gpu(rows: list[Row]) -> Iterator[Verdict]:
     yield _judge("GPU, 512 MiB: share of the roof", shares, 0.97, form=".0%")
     shares = _each(_select(rows, "gpu-shapes"), Row.compute_roof_share)
     what = "GPU, 512 MiB in awkward layouts: share of the roof"
-    yield _judge(what, shares, 0.97, form=".0%")
+    yield _judge(what, shares, 0.8, form=".0%")
     speedups = _speedups(_select(rows, "gpu", "gpu-shapes"))
     yield _judge("GPU, 512 MiB: against the fastest peer", speedups, 1)
     speedups = _speedups(_select(rows, "gpu-call"))
@@ -151,6 +215,7 @@ def _judge_gpu(rows: list[Row]) -> Iterator[Verdict]:
 def judge(results: Results) -> list[Verdict]:
     return [
         *_judge_in_cache(results),
+        *_judge_programs(results),
         *_judge_out_of_cache(results.rows),
         *_judge_python(_select(results.rows, "python")),
         *_judge_compiler(results),

@@ -24,6 +24,28 @@ def run(*command: str | Path, stdin: str = "") -> str:
     return done.stdout + done.stderr
 
 
+def limit_cpu(level: str) -> None:
+    """Keeps every library in later processes to one x86-64 level."""
+    has_avx2 = level == "x86-64-v3"
+    os.environ.update(
+        SUBFLOOR_BENCH_CPU=level,
+        ATEN_CPU_CAPABILITY="avx2" if has_avx2 else "default",
+        NPY_DISABLE_CPU_FEATURES=f"X86_V4 AVX512_ICL{'' if has_avx2 else ' X86_V3'}",
+        NUMBA_CPU_NAME=level,
+        NUMBA_CPU_FEATURES="",
+        XLA_FLAGS=f"--xla_cpu_max_isa={'AVX2' if has_avx2 else 'SSE4_2'}",
+    )
+
+
+def get_cpu() -> str:
+    """What everyone compiles for, as LLVM names it."""
+    return os.getenv("SUBFLOOR_BENCH_CPU", "host")
+
+
+def get_march() -> str:
+    return f"-march={get_cpu().replace('host', 'native')}"
+
+
 @functools.cache
 def describe_cpu() -> dict[str, str]:
     lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
@@ -45,6 +67,15 @@ def build_once(key: str, build: Callable[[Path], object]) -> Path:
             build(Path(folder, "output"))
             Path(folder, "output").replace(path)
     return path
+
+
+def build_library(text: str, language: str, *more_flags: str) -> ctypes.CDLL:
+    flags = ("-O3", get_march(), "-w", "-shared", "-fPIC", *more_flags, "-x", language)
+    path = build_once(
+        " ".join([text, *flags]),
+        lambda output: run("clang", *flags, "-", "-lm", "-o", output, stdin=text),
+    )
+    return ctypes.CDLL(str(path))
 
 
 @functools.cache

@@ -58,7 +58,8 @@ subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
                              "'; use an x86_64 or aarch64 triple");
 
   SubtargetFeatures features;
-  if ((cpu.empty() || cpu == "native") && isHostArchitecture(triple)) {
+  if ((cpu.empty() || cpu == "host" || cpu == "native") &&
+      isHostArchitecture(triple)) {
     static const StringRef hostCPU = sys::getHostCPUName();
     cpu = hostCPU;
     for (const auto &[name, isPresent] : getHostFeatures())
