@@ -46,7 +46,7 @@ static nb::object allocateTorchResult(SubfloorTensor &tensor,
 nb::object python::allocate(SubfloorTensor &tensor, llvm::ArrayRef<int> order,
                             ArrayKind kind, const Queue *queue) {
   bool isLarge = setStrides(tensor, order) * getInfo(tensor.dtype).bytes >=
-                 runtime::kLeastKeptBytes;
+                 runtime::kLargeArrayBytes;
   if (kind == ArrayKind::NumPy && tensor.place == SUBFLOOR_CPU)
     return allocateInNumPy(tensor, llvm::is_sorted(order), isLarge);
   if (kind == ArrayKind::Torch)

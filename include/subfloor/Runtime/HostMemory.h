@@ -7,12 +7,12 @@
 
 namespace subfloor::runtime {
 
-/// From this size on, `malloc` takes new pages from the system each time, and
-/// clearing them costs more than a division. So the last such block is kept for
-/// reuse, and the system may take its pages back whenever it needs them.
-inline constexpr size_t kLeastKeptBytes = 32 << 20;
+/// From this size on, `malloc` takes new pages from the system each time, so
+/// other libraries' arrays are better off with the allocator here.
+inline constexpr size_t kLargeArrayBytes = 32 << 20;
 
-/// Returns memory that starts on a cache line, or null.
+/// Returns memory that starts on a cache line, or null. Clearing new pages
+/// costs more than a division, so the last few large blocks are reused.
 void *allocateOnHost(size_t bytes, bool isZeroed);
 
 /// These take what `allocateOnHost` gave.
