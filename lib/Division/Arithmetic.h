@@ -39,6 +39,14 @@ struct Site {
 struct Division {
   Rounding rounding;
   bool isSigned, zeroGivesZero, needsRemainder;
+  /// The least and the greatest integer dividend, if those are known.
+  std::optional<llvm::ArrayRef<int64_t>> dividendRange;
+
+  /// For integers without a sign, truncating is flooring.
+  bool isFloored() const {
+    return rounding == Rounding::Floor ||
+           (rounding == Rounding::Trunc && !isSigned);
+  }
 };
 
 struct QuotientAndRemainder {
@@ -63,6 +71,11 @@ bool prefersIntegerDivider(unsigned width, const Site &site);
 QuotientAndRemainder divideAsFloats(Expr a, Expr b, bool isSigned,
                                     const Site &site);
 Expr divideByMultiplier(Expr a, Expr b, bool isSigned, const Site &site);
+
+/// The rounded quotient by `b`, which is the positive constant `d`, if knowing
+/// that gives a shorter way.
+std::optional<Expr> divideByConstant(Expr a, Expr b, int64_t d,
+                                     Division division, const Site &site);
 
 /// Rounds a signed quotient, given the floored division of unsigned integers.
 Expr divideMagnitudes(Expr a, Expr b, Rounding rounding,

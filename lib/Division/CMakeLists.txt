@@ -6,6 +6,7 @@ add_subfloor_library(SubfloorDivision
   Instructions.cpp
   IntegerDivision.cpp
   IntegersAsFloats.cpp
+  IntegersByConstant.cpp
   IntegersByMultiplier.cpp
   PrepareDivisors.cpp
   Target.cpp

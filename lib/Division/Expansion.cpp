@@ -129,7 +129,7 @@ static void eraseUnused(Block &block) {
 
 static Division describe(exec::DivModOp op) {
   return {op.getRounding(), !op.getIsUnsigned(), op.getZeroGivesZero(),
-          !op.getRemainder().use_empty()};
+          !op.getRemainder().use_empty(), op.getDividendRange()};
 }
 
 void subfloor::expandTogether(ArrayRef<exec::DivModOp> ops,

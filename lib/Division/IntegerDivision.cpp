@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arithmetic.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -57,15 +58,15 @@ static QuotientAndRemainder floorDivide(Expr a, Expr b, bool isSigned,
       a, b);
 }
 
-/// Without a sign, truncating is flooring.
-static bool isFloored(Division division) {
-  return division.rounding == Rounding::Floor ||
-         (division.rounding == Rounding::Trunc && !division.isSigned);
-}
-
 static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,
                                            const Site &site) {
-  if (isFloored(division))
+  if (APInt d; site.isPrepared && !b.isVector() &&
+               matchPattern(Value(b), m_ConstantInt(&d)) &&
+               d.isStrictlyPositive())
+    if (auto quotient =
+            divideByConstant(a, b, d.getSExtValue(), division, site))
+      return withRemainder(*quotient, a, b);
+  if (division.isFloored())
     return floorDivide(a, b, division.isSigned, site);
   auto divide = [&](Expr n, Expr d) {
     return floorDivide(n, d, /*isSigned=*/false, site).quotient;
@@ -89,7 +90,7 @@ QuotientAndRemainder subfloor::divideIntegers(Expr a, Expr b, Division division,
 
 QuotientAndRemainder subfloor::roundAgain(QuotientAndRemainder floored, Expr a,
                                           Expr b, Division division) {
-  if (isFloored(division))
+  if (division.isFloored())
     return floored;
   Expr stepsUp = getMask(floored.remainder != 0, a);
   if (division.rounding == Rounding::Trunc)

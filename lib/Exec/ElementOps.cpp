@@ -24,6 +24,10 @@ static ConstantIntRanges hideConstant(const ConstantIntRanges &range) {
 LogicalResult DivModOp::verify() {
   if (!isInteger(getLhs()) && (getIsUnsigned() || getZeroGivesZero()))
     return emitOpError("takes 'unsigned' and 'on_zero' only for integers");
+  if (std::optional<ArrayRef<int64_t>> range = getDividendRange())
+    if (!isInteger(getLhs()) || range->front() > range->back() ||
+        (getIsUnsigned() && range->front() < 0))
+      return emitOpError("has a range that holds no dividend");
   return success();
 }
 

@@ -58,8 +58,12 @@ static void addLinalgStage(OpPassManager &pm, const StageOptions &) {
   pm.addPass(createConvertArithToExecPass({/*checkDivisors=*/true}));
 }
 
-static void addFusionStage(OpPassManager &pm, const StageOptions &) {
+static void addFusionStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createFusePass());
+  pm.addPass(createRaiseDivisionsPass());
+  // A reduction runs on the host, so each chunk would have to be fetched.
+  if (!options.useDevice)
+    pm.addPass(createChunkReductionsPass());
   pm.addPass(createCSEPass());
 }
 
@@ -68,6 +72,7 @@ static void addLaunchStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createPrepareTransfersPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createOutlineKernelsPass({options.useDevice}));
+  pm.addPass(createNarrowKernelsPass());
   pm.addPass(createPlaceBuffersPass({options.useDevice}));
   pm.addPass(createUseResultBuffersPass());
 }

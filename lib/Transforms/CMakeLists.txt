@@ -4,6 +4,7 @@ add_subfloor_library(SubfloorTransforms
   CheckDepth.cpp
   CheckExtents.cpp
   CheckInput.cpp
+  ChunkReductions.cpp
   CreateEntries.cpp
   ExpandBroadcasts.cpp
   Fuse.cpp
@@ -14,9 +15,12 @@ add_subfloor_library(SubfloorTransforms
   LowerBroadcasts.cpp
   LowerChecks.cpp
   LowerVectors.cpp
+  MergeKernels.cpp
+  NarrowKernels.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
   Placement.cpp
+  RaiseDivisions.cpp
   UpgradeChecks.cpp
   UseResultBuffers.cpp
   VectorTransfers.cpp
@@ -29,6 +33,7 @@ add_subfloor_library(SubfloorTransforms
   MLIRBufferizationTransforms
   MLIRLinalgTransforms
   MLIRMemRefTransforms
+  MLIRSCFTransforms
   MLIRTransformUtils
   MLIRVectorToSCF
   MLIRVectorTransforms

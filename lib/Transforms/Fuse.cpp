@@ -1,6 +1,7 @@
 //===- Fuse.cpp - Fusing elementwise ops into kernels ---------------------===//
 
 #include "KernelEligibility.h"
+#include "MergeKernels.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -17,8 +18,8 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// Each fusion copies both bodies, so without a bound a chain of ops would take
-/// quadratic time. Well before it, a kernel is no longer bound by memory.
+/// Each of upstream's fusions copies both bodies, so without a bound a chain of
+/// ops would take quadratic time. `mergeKernels` joins the pieces.
 constexpr size_t kMaxFusedOps = 24;
 
 static size_t countOps(linalg::LinalgOp op) {
@@ -41,9 +42,15 @@ static bool isWorthFusing(linalg::GenericOp producer, OpOperand &use) {
   // A producer that only moves data costs nothing to repeat.
   if (countOps(producer) == 0)
     return canBeKernel(consumer);
-  return producer->hasOneUse() &&
+  // Nor does work on one element, which a kernel does before its loop. But a
+  // check must not come to depend on whether the consumer has any elements.
+  bool isFreeToRepeat = producer.getNumLoops() == 0 &&
+                        consumer.getNumLoops() > 0 &&
+                        producer.getBody()->getOps<exec::RequireOp>().empty();
+  return (isFreeToRepeat ||
+          (producer->hasOneUse() &&
+           consumer.getMatchingIndexingMap(&use).isPermutation())) &&
          producer->getBlock() == consumer->getBlock() &&
-         consumer.getMatchingIndexingMap(&use).isPermutation() &&
          countOps(producer) + countOps(consumer) <= kMaxFusedOps &&
          canBeKernel(consumer);
 }
@@ -165,10 +172,18 @@ struct FusePass : subfloor::impl::FusePassBase<FusePass> {
     linalg::GenericOp::getCanonicalizationPatterns(patterns, context);
     context->getOrLoadDialect<exec::ExecDialect>()->getCanonicalizationPatterns(
         patterns);
-    // Stopping early would leave valid IR, so that is no failure.
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
-                                GreedyRewriteConfig().setUseTopDownTraversal());
-    mergeEqualInputs(getOperation());
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    // A merge can leave a broadcast with one user, which lets fusion go on.
+    constexpr unsigned kMaxRounds = 3;
+    for (unsigned round = 1;; ++round) {
+      // Stopping early would leave valid IR, so that is no failure.
+      (void)applyPatternsGreedily(
+          getOperation(), frozen,
+          GreedyRewriteConfig().setUseTopDownTraversal());
+      mergeEqualInputs(getOperation());
+      if (round == kMaxRounds || !mergeKernels(getOperation()))
+        break;
+    }
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {

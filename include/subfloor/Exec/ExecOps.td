@@ -37,6 +37,9 @@ def Exec_DivModOp : Exec_ElementOp<"divmod", [Pure, SameOperandsAndResultType]> 
     results for that lane are unspecified, which is quicker; put a
     `subfloor_exec.require` before the op to make it an error.
 
+    `range` promises that the dividend lies between two bounds, inclusive. That
+    allows a shorter way to divide by a constant.
+
     The op is elementwise, so upstream tiles, fuses and vectorises it like one of
     `arith`. `subfloor-expand-division` emits the arithmetic, and only for the
     results that are used.
@@ -48,12 +51,23 @@ def Exec_DivModOp : Exec_ElementOp<"divmod", [Pure, SameOperandsAndResultType]> 
   }];
   let arguments = (ins Exec_Divisible:$lhs, Exec_Divisible:$rhs,
                        Subfloor_RoundingAttr:$rounding, UnitAttr:$is_unsigned,
-                       UnitAttr:$zero_gives_zero);
+                       UnitAttr:$zero_gives_zero,
+                       OptionalAttr<ConfinedAttr<DenseI64ArrayAttr,
+                           [DenseArrayCount<2>]>>:$dividend_range);
   let results = (outs Exec_Divisible:$quotient, Exec_Divisible:$remainder);
   let assemblyFormat = [{
     custom<Enum>($rounding) (`unsigned` $is_unsigned^)? $lhs `,` $rhs
-    (`on_zero` `(` `zero` `)` $zero_gives_zero^)? attr-dict `:` type($quotient)
+    (`on_zero` `(` `zero` `)` $zero_gives_zero^)?
+    (`range` $dividend_range^)? attr-dict `:` type($quotient)
   }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$lhs, "::mlir::Value":$rhs,
+                   "Rounding":$rounding, CArg<"bool", "false">:$isUnsigned,
+                   CArg<"bool", "false">:$zeroGivesZero), [{
+      build($_builder, $_state, lhs, rhs, rounding, isUnsigned, zeroGivesZero,
+            /*dividend_range=*/nullptr);
+    }]>
+  ];
   let hasVerifier = 1;
 }
 

@@ -99,11 +99,43 @@ def InlinePass : Subfloor_ModulePass<"subfloor-inline"> {
 def FusePass : Pass<"subfloor-fuse"> {
   let summary = "Fuse elementwise ops into kernels";
   let description = [{
-    This is upstream's elementwise fusion, taught to see through run-time
-    broadcasts. It stops before a kernel grows too large, and where it would
-    repeat work.
+    Upstream's elementwise fusion runs first, taught to see through run-time
+    broadcasts. Then ops that feed each other or read the same tensor become one
+    op with several results. Fusion stops before a kernel grows too large, and
+    where it would repeat work.
   }];
   let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def ChunkReductionsPass : Pass<"subfloor-chunk-reductions"> {
+  let summary = "Compute the input of a reduction a chunk at a time";
+  let description = [{
+    Each chunk is reduced while it is in the cache, so the whole input is never
+    stored. The order of the reduction stays as it was.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def RaiseDivisionsPass : Pass<"subfloor-raise-divisions"> {
+  let summary = "Find the integer divisions that a front end has spelled out";
+  let description = [{
+    JAX's `//` and `%` become floored divisions without their guards, and
+    `a - a // b * b` becomes the remainder.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def NarrowKernelsPass : Pass<"subfloor-narrow-kernels"> {
+  let summary = "Compute in 16 or 32 bits where the ranges of values allow";
+  let description = [{
+    It changes only kernels that divide. A division of values that cannot be
+    negative becomes unsigned, and each one records the range of its dividend.
+    `t % 60` is taken from `t % 3600` where the kernel has that anyway.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def LimitAliasingPass : Pass<"subfloor-limit-aliasing"> {

@@ -23,13 +23,17 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// A register of the narrowest operand, if the widest then leaves enough
-/// registers free. More lanes would mostly just take longer to compile, but
-/// 32-bit elements divide faster two AVX2 registers at a time.
+/// A register of the narrowest operand or division, if the widest operand then
+/// leaves enough registers free. More lanes would mostly just take longer to
+/// compile, but 32-bit elements divide faster two AVX2 registers at a time.
 static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
   auto [narrowest, widest] = KernelOperands(kernel).getElementSizes();
-  bool divides = !kernel.getRegion().getOps<exec::DivModOp>().empty();
-  unsigned fewest = divides && vectorBytes == 32 && widest <= 4 ? 16 : 8;
+  unsigned fewest = 8;
+  for (auto division : kernel.getRegion().getOps<exec::DivModOp>()) {
+    narrowest =
+        std::min(narrowest, getElementBytes(division.getLhs().getType()));
+    fewest = vectorBytes == 32 && widest <= 4 ? 16 : 8;
+  }
   return std::max(fewest,
                   std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
 }

@@ -55,9 +55,9 @@ func.func @pinned() -> tensor<256xf32> {
   return %0 : tensor<256xf32>
 }
 
-// The fill reads its value where the conversion left it.
+// The value is converted within the fill.
 // VALUE: cuda: load
-// VALUE-COUNT-2: cuda: launch
+// VALUE: cuda: launch
 // VALUE: cuda: copy 1024 bytes from device to host
 // VALUE: cuda: 0 blocks left
 func.func @device_value() -> tensor<256xf32> {
