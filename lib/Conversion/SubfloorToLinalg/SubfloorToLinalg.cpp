@@ -253,6 +253,14 @@ struct DivisionLowering : ArrayOpLowering<OpT> {
       extents = tensor::getMixedSizes(rewriter, op.getLoc(), lhs);
     } else {
       extents = emitExtents(rewriter, division, lhs, rhs);
+      // Behind checks that are sure to fail, a linalg op would turn invalid as
+      // soon as the casts of its operands were folded.
+      if (llvm::errorToBool(op.getKnownShape().takeError())) {
+        rewriter.replaceOp(
+            op, SmallVector<Value>(op->getNumResults(),
+                                   this->emitInit(rewriter, op, extents)));
+        return success();
+      }
       lhs = stretch(rewriter, division, lhs, rhs, extents);
     }
     rhs = stretch(rewriter, division, rhs, op.getLhs(), extents);

@@ -11,7 +11,7 @@ from .backends import Folded
 from .cases import Case, check
 from .forms import BOTH_RESULTS, FLOORDIV, ONE_RESULT
 from .marks import also_canonicalized, must_run, one_cpu
-from .reference import Failure
+from .reference import BOOL, Failure
 
 pytestmark = one_cpu
 SCALAR, VECTOR, MATRIX = None, (None,), (None, None)
@@ -88,6 +88,27 @@ def test_static_broadcasts_in_two_dimensions(backend, rng, dtypes):
             yield static_case(form, lhs, rhs, a, b)
 
     check(backend, (case for dtype in dtypes for case in cases(dtype)))
+
+
+@must_run
+def test_mismatch_behind_casts(backend):
+    """The branch makes a buffer escape, and the passes that free it fold casts."""
+    type = ir.Type(VECTOR, I32)
+    body = f"""
+        %a = tensor.cast %arg0 : tensor<2xi32> to {type}
+        %b = tensor.cast %arg1 : tensor<3xi32> to {type}
+        %r = scf.if %arg2 -> {type} {{
+          %q = {ir.locate(ir.floordiv("%a", "%b", type, type, type, "zero", "static"))}
+          scf.yield %q : {type}
+        }} else {{
+          scf.yield %a : {type}
+        }}
+        return %r : {type}"""
+    types = type.with_shape([2]), type.with_shape([3]), ir.Type(SCALAR, BOOL)
+    function = ir.Function(types, (type,), body)
+    a, b = np.ones(2, I32), np.ones(3, I32)
+    outcomes = {True: Failure("shape mismatch"), False: a}
+    check(backend, (Case(function, [a, b, np.array(x)], outcomes[x]) for x in outcomes))
 
 
 @also_canonicalized
