@@ -83,3 +83,31 @@ func.func @floats_have_no_range(%a: tensor<2xf32>) -> tensor<2xf32> {
   %q = subfloor.floordiv %a, %b : tensor<2xf32>, tensor<2xf32> -> tensor<2xf32>
   return %q : tensor<2xf32>
 }
+
+// test/Unit/DivisionRangesTest.cpp tries all small ranges. By 10, a remainder
+// is in [0, 9], [-9, 9] or [-9, 0].
+// CHECK-LABEL: @remainders
+// CHECK: %[[TRUE:.*]] = arith.constant dense<true>
+// CHECK: %[[OPEN:.*]] = arith.cmpi sge
+// CHECK: return %[[TRUE]], %[[OPEN]], %[[TRUE]]
+func.func @remainders(%a: tensor<4xi8>) -> (tensor<4xi1>, tensor<4xi1>, tensor<4xi1>) {
+  %ten = arith.constant 10 : i8
+  %zero = arith.constant dense<0> : tensor<4xi8>
+  %floor:2 = subfloor.divmod %a, %ten : tensor<4xi8>, i8 -> tensor<4xi8>
+  %trunc:2 = subfloor.divmod %a, %ten rounding(trunc) : tensor<4xi8>, i8 -> tensor<4xi8>
+  %ceil:2 = subfloor.divmod %a, %ten rounding(ceil) : tensor<4xi8>, i8 -> tensor<4xi8>
+  %0 = arith.cmpi sge, %floor#1, %zero : tensor<4xi8>
+  %1 = arith.cmpi sge, %trunc#1, %zero : tensor<4xi8>
+  %2 = arith.cmpi sle, %ceil#1, %zero : tensor<4xi8>
+  return %0, %1, %2 : tensor<4xi1>, tensor<4xi1>, tensor<4xi1>
+}
+
+// The remainder by 0 or 1 can only be 0, but the op may fail (F4).
+// CHECK-LABEL: @remainder_keeps_its_error
+// CHECK: %{{.*}}, %[[R:.*]] = subfloor.divmod
+// CHECK: return %[[R]]
+func.func @remainder_keeps_its_error(%a: tensor<4xi8>, %bit: i1) -> tensor<4xi8> {
+  %b = arith.extui %bit : i1 to i8
+  %q, %r = subfloor.divmod %a, %b : tensor<4xi8>, i8 -> tensor<4xi8>
+  return %r : tensor<4xi8>
+}

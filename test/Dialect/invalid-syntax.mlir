@@ -117,3 +117,35 @@ func.func @f(%s: tensor<1xi32>) {
   subfloor.empty shape(%s, %s : tensor<1xi32>, tensor<1xi32>) : tensor<?xf32>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<i8>) {
+  // expected-error @below {{expected one of [floor, trunc, ceil]}}
+  subfloor.divmod %a, %a rounding(nearest) : tensor<i8>, tensor<i8> -> tensor<i8>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<i8>) {
+  // expected-error @below {{has no clause 'rounding'; use dtype, on_zero, broadcast}}
+  subfloor.floordiv %a, %a rounding(ceil) : tensor<i8>, tensor<i8> -> tensor<i8>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<i8>) {
+  // expected-error @below {{expected one of [dynamic, static]}}
+  subfloor.divmod %a, %a broadcast(none) : tensor<i8>, tensor<i8> -> tensor<i8>
+  return
+}
+
+// -----
+
+func.func @f(%holds: i1) {
+  // expected-error @below {{expected one of [division_by_zero, shape_mismatch,}}
+  subfloor.check %holds, bad_luck, "detail"
+  return
+}

@@ -349,3 +349,67 @@ func.func @f(%a: tensor<4294967296x1xi8>, %b: tensor<4294967296xi8>) {
 
 // expected-error @below {{failed to verify that all of {value, result} have same type}}
 "subfloor.constant"() <{value = dense<1> : tensor<2xui8>}> : () -> tensor<3xui8>
+
+// -----
+
+func.func @f(%a: i32) {
+  // expected-error @below {{one operand must be a ranked tensor}}
+  // expected-error @below {{failed to infer returned types}}
+  subfloor.divmod %a, %a : i32, i32 -> tensor<i32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xi32>, %b: i64) {
+  // expected-error @below {{has an operand of type 'i64' but a result of type 'tensor<2xi32>'}}
+  subfloor.divmod %a, %b : tensor<2xi32>, i64 -> tensor<2xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xi64>, %b: index) {
+  // expected-error @below {{operand #1 must be ranked tensor of any type values or integer or floating-point}}
+  subfloor.floordiv %a, %b : tensor<2xi64>, index -> tensor<2xi64>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xi1>) {
+  // expected-error @below {{cannot divide bool}}
+  subfloor.divmod %a, %a : tensor<2xi1>, tensor<2xi1> -> tensor<2xi1>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xi8>, %b: tensor<3xi8>) {
+  // expected-error @below {{shape mismatch: [2] and [3] do not broadcast}}
+  subfloor.divmod %a, %b broadcast(static) : tensor<2xi8>, tensor<3xi8> -> tensor<?xi8>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xi8>) {
+  // expected-error @below {{all of {quotient, remainder} have same type}}
+  "subfloor.divmod"(%a, %a) <{dtype = #subfloor.dtype<int8>}> : (tensor<2xi8>, tensor<2xi8>) -> (tensor<2xi8>, tensor<?xi8>)
+  return
+}
+
+// -----
+
+// expected-error @below {{needs the name of a dtype as "subfloor.dtype"}}
+func.func private @f() -> (tensor<i8> {subfloor.dtype = "byte"})
+
+// -----
+
+// expected-error @below {{has a result of type 'tensor<i8>', which cannot hold "uint16"}}
+func.func private @f() -> (tensor<i8> {subfloor.dtype = "uint16"})
+
+// -----
+
+// expected-error @below {{has the unknown attribute "subfloor.sign"}}
+func.func private @f() -> (tensor<i8> {subfloor.sign = "uint8"})

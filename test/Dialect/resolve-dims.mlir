@@ -81,3 +81,29 @@ func.func @chain(%n: index, %b: tensor<f32>) -> index {
   %d = tensor.dim %q, %c0 : tensor<?xf32>
   return %d : index
 }
+
+// D10
+// CHECK-LABEL: @static_broadcast
+// CHECK: %[[LEFT:.*]] = tensor.dim %arg0
+// CHECK: %[[RIGHT:.*]] = tensor.dim %arg1
+// CHECK: %[[EQUAL:.*]] = arith.cmpi eq, %[[LEFT]], %[[RIGHT]]
+// CHECK: subfloor.check %[[EQUAL]], shape_mismatch, "the operands differ in dimension 0
+// CHECK: return %[[LEFT]], %[[LEFT]]
+func.func @static_broadcast(%a: tensor<?xi32>, %b: tensor<?xi32>) -> (index, index) {
+  %c0 = arith.constant 0 : index
+  %q, %r = subfloor.divmod %a, %b broadcast(static) : tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
+  %0 = tensor.dim %q, %c0 : tensor<?xi32>
+  %1 = tensor.dim %r, %c0 : tensor<?xi32>
+  return %0, %1 : index, index
+}
+
+// CHECK-LABEL: @scalar_dividend
+// CHECK-NOT: subfloor.check
+// CHECK: %[[EXTENT:.*]] = tensor.dim %arg1
+// CHECK-NEXT: return %[[EXTENT]]
+func.func @scalar_dividend(%a: i32, %b: tensor<?xi32>) -> index {
+  %c0 = arith.constant 0 : index
+  %q, %r = subfloor.divmod %a, %b : i32, tensor<?xi32> -> tensor<?xi32>
+  %d = tensor.dim %r, %c0 : tensor<?xi32>
+  return %d : index
+}

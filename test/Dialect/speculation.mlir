@@ -51,3 +51,25 @@ func.func @creation(%n: index, %shape: tensor<1xi32>, %byte: ui8, %real: tensor<
   }
   return
 }
+
+func.func @divmod(%n: index, %int: tensor<?xi32>, %real: tensor<?xf32>, %scalar: i32, %holds: i1) {
+  %c1 = arith.constant 1 : index
+  %seven = arith.constant 7 : i32
+  %zero = arith.constant 0 : i32
+  %half = arith.constant 0.5 : f32
+  // CHECK-COUNT-3: {hoisted}
+  // CHECK: scf.for
+  // CHECK-COUNT-5: {stays}
+  scf.for %i = %c1 to %n step %c1 {
+    subfloor.divmod %int, %seven rounding(ceil) {hoisted} : tensor<?xi32>, i32 -> tensor<?xi32>
+    subfloor.divmod %int, %scalar on_zero(zero) {hoisted} : tensor<?xi32>, i32 -> tensor<?xi32>
+    subfloor.divmod %half, %real {hoisted} : f32, tensor<?xf32> -> tensor<?xf32>
+
+    subfloor.divmod %int, %zero {stays} : tensor<?xi32>, i32 -> tensor<?xi32>
+    subfloor.divmod %int, %scalar {stays} : tensor<?xi32>, i32 -> tensor<?xi32>
+    subfloor.divmod %seven, %int {stays} : i32, tensor<?xi32> -> tensor<?xi32>
+    subfloor.divmod %real, %real broadcast(static) {stays} : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
+    subfloor.check %holds, bad_extent, "detail" {stays}
+  }
+  return
+}

@@ -80,6 +80,22 @@ func.func @division(%a: tensor<?x4xi8>, %b: tensor<i8>) {
   return
 }
 
+// CHECK-LABEL: @divmod
+// CHECK-SAME: (%[[A:.*]]: tensor<?xi8>, %[[N:.*]]: i8, %[[HOLDS:.*]]: i1) -> (tensor<?xi8> {subfloor.dtype = "uint8"})
+func.func @divmod(%a: tensor<?xi8>, %n: i8, %holds: i1) -> (tensor<?xi8> {subfloor.dtype = "uint8"}) {
+  // CHECK-NEXT: divmod %[[A]], %[[N]] : tensor<?xi8>, i8 -> tensor<?xi8>
+  subfloor.divmod %a, %n rounding(floor) broadcast(dynamic) : tensor<?xi8>, i8 -> tensor<?xi8>
+  // CHECK-NEXT: divmod %[[N]], %[[A]] rounding(trunc) {note} : i8, tensor<?xi8> -> tensor<4xi8>
+  subfloor.divmod %n, %a rounding(trunc) {note} : i8, tensor<?xi8> -> tensor<4xi8>
+  // CHECK-NEXT: divmod %[[A]], %[[A]] dtype(uint8) rounding(ceil) on_zero(zero) broadcast(static) :
+  subfloor.divmod %a, %a broadcast(static) on_zero(zero) rounding(ceil) dtype(uint8) : tensor<?xi8>, tensor<?xi8> -> tensor<?xi8>
+  // CHECK-NEXT: floordiv %[[A]], %[[N]] broadcast(static) : tensor<?xi8>, i8 -> tensor<?xi8>
+  subfloor.floordiv %a, %n broadcast(static) : tensor<?xi8>, i8 -> tensor<?xi8>
+  // CHECK-NEXT: subfloor.check %[[HOLDS]], shape_mismatch, "detail" {note}
+  subfloor.check %holds, shape_mismatch, "detail" {note}
+  return %a : tensor<?xi8>
+}
+
 // T2: the attribute is there even where the text leaves it out.
 // DTYPE-LABEL: "inferred_dtypes"
 func.func @inferred_dtypes() {
