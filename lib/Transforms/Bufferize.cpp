@@ -128,6 +128,7 @@ static OpPassManager buildBufferization(ArrayRef<std::string> unanalyzed = {}) {
   pm.addPass(bufferization::createOneShotBufferizePass(options));
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizePass());
+  pm.addPass(createEraseMismatchedOpsPass());
   return pm;
 }
 
@@ -142,6 +143,7 @@ static OpPassManager buildDeallocation() {
   pm.addPass(bufferization::createLowerDeallocationsPass());
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizePass());
+  pm.addPass(createEraseMismatchedOpsPass());
   pm.addPass(createConvertBufferizationToMemRefPass());
   return pm;
 }

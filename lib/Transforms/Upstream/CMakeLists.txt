@@ -1,6 +1,7 @@
 add_subfloor_library(SubfloorUpstream
   Canonicalize.cpp
   DisambiguateSlices.cpp
+  EraseMismatchedOps.cpp
   ExpandBFloat16.cpp
   FaultyRewrites.cpp
   LowerBeforeFolding.cpp

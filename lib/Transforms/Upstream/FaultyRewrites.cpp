@@ -191,7 +191,7 @@ static bool convertsElements(Operation *op) {
 /// Upstream may assume that the operands of a linalg op agree in their extents,
 /// but R6 needs them checked. Folding casts into an op that fails the check
 /// would make it invalid.
-static bool hasUnequalExtents(linalg::LinalgOp op) {
+bool subfloor::hasUnequalExtents(linalg::LinalgOp op) {
   SmallVector<int64_t> ranges(op.getNumLoops(), ShapedType::kDynamic);
   for (auto [operand, map] :
        llvm::zip_equal(op->getOperands(), op.getIndexingMapsArray())) {

@@ -3,6 +3,7 @@
 #ifndef SUBFLOOR_LIB_TRANSFORMS_UPSTREAM_FAULTYREWRITES_H
 #define SUBFLOOR_LIB_TRANSFORMS_UPSTREAM_FAULTYREWRITES_H
 
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/Operation.h"
 
 namespace subfloor {
@@ -17,6 +18,10 @@ bool hasInexactComplexFolder(mlir::Operation *op);
 /// Whether `op` is a slice that drops some dimensions of size 1 and keeps
 /// others.
 bool isAmbiguousSlice(mlir::Operation *op);
+
+/// Whether the operands of `op`, or the sources of their casts, disagree on the
+/// extent of a loop.
+bool hasUnequalExtents(mlir::linalg::LinalgOp op);
 
 /// Whether neither the folder of `op` nor any of its patterns can be trusted.
 bool mustStayAsItIs(mlir::Operation *op);

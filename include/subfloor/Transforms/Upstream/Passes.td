@@ -23,6 +23,14 @@ def DisambiguateSlicesPass : Pass<"subfloor-disambiguate-slices"> {
   }];
 }
 
+def EraseMismatchedOpsPass : Pass<"subfloor-erase-mismatched-ops"> {
+  let summary = "Erase the linalg ops on buffers whose extents are sure to differ";
+  let description = [{
+    Such an op stands behind a check that fails (R6), so it never runs. Upstream
+    would fold the casts of its operands into it, and so make it invalid.
+  }];
+}
+
 def ExpandBFloat16Pass : Pass<"subfloor-expand-bfloat16"> {
   let summary = "Convert from and to bfloat16 with integer operations";
   let description = [{
