@@ -4,6 +4,7 @@
 #include "mlir/IR/Iterators.h"
 #include "subfloor/Dialect/Checks.h"
 #include "subfloor/Dialect/SubfloorOps.h"
+#include "subfloor/Exec/Expr.h"
 #include "subfloor/Support/Status.h"
 #include "subfloor/Transforms/Passes.h"
 
@@ -123,6 +124,42 @@ void ExtentChecker::checkEqual(Operation *op, Extent lhs, Extent rhs,
             SUBFLOOR_SHAPE_MISMATCH, detail);
 }
 
+static bool isLinear(AffineExpr index) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(index);
+  if (!binary)
+    return !isa<AffineSymbolExpr>(index);
+  return index.isPureAffine() && isLinear(binary.getLHS()) &&
+         isLinear(binary.getRHS()) &&
+         llvm::is_contained({AffineExprKind::Add, AffineExprKind::Mul},
+                            index.getKind());
+}
+
+/// Checks that a linear `index`, such as a convolution's `i + k`, stays within
+/// `extent` over the loops' `ranges`.
+static void checkIndex(Operation *op, AffineExpr index, Extent extent,
+                       ArrayRef<std::optional<Extent>> ranges) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  auto get = [&](Extent value) {
+    return Expr(builder, materialize(builder, op->getLoc(), value));
+  };
+  AffineMap map = AffineMap::get(ranges.size(), 0, index);
+  SmallVector<int64_t> point(ranges.size(), 0);
+  int64_t start = map.compose(point).front();
+  Expr lowest = get(getConstant(start)), highest = lowest;
+  Expr isEmpty = lowest != lowest;
+  for (auto [coordinate, range] : llvm::zip_equal(point, ranges)) {
+    coordinate = 1;
+    int64_t slope = map.compose(point).front() - start;
+    coordinate = 0;
+    Expr &end = slope < 0 ? lowest : highest;
+    end = end + (get(*range) - 1) * slope;
+    isEmpty = isEmpty | (get(*range) == 0);
+  }
+  emitCheck(builder, op->getLoc(),
+            isEmpty | ((lowest >= 0) & (highest < get(extent))),
+            SUBFLOOR_SHAPE_MISMATCH, "an operand is too small for the loops");
+}
+
 void ExtentChecker::check(linalg::LinalgOp op) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   SmallVector<std::optional<Extent>> ranges(op.getNumLoops());
@@ -152,6 +189,14 @@ void ExtentChecker::check(linalg::LinalgOp op) {
         range = extent;
     }
   }
+  // The verifier has seen to what is static.
+  for (auto [operand, map] : llvm::zip_equal(op->getOperands(), maps))
+    for (auto [dim, index] : llvm::enumerate(map.getResults()))
+      if (!isa<AffineDimExpr>(index) && isLinear(index) &&
+          (index.isSymbolicOrConstant()
+               ? cast<ShapedType>(operand.getType()).isDynamicDim(dim)
+               : op.hasDynamicShape()))
+        checkIndex(op, index, getExtent(operand, dim), ranges);
   for (OpResult result : op->getResults())
     for (auto [dim, index] :
          llvm::enumerate(op.getIndexingMapMatchingResult(result).getResults()))

@@ -62,6 +62,7 @@ def CheckExtentsPass : Pass<"subfloor-check-extents"> {
     A disagreement is a shape mismatch at the op's location (R6). The checks
     stand before the op, so fusion keeps them. There is none where the types,
     the origin of the extents or an earlier check show that they are equal.
+    A linear index, such as a convolution's, must stay within its operand.
   }];
   let dependentDialects = ["::subfloor::SubfloorDialect"];
 }

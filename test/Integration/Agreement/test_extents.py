@@ -71,3 +71,54 @@ def test_quotient_is_longer_than_its_divisor(backend):
         Case(function, [short, long], short // long * long),
     ]
     check(backend, cases)
+
+
+# Where constants show that an index is out of bounds, the verifier refuses the op.
+at_run_time = pytest.mark.never_on("bound")
+
+
+@at_run_time
+def test_window_must_fit(backend):
+    vector = MATRIX.with_shape([None])
+    clauses = f"ins(%arg0, %arg1 : {vector}, {vector}) outs(%arg2 : {vector})"
+    function = ir.one_op([vector] * 3, vector, f"linalg.conv_1d {clauses} -> {vector}")
+
+    def case(length, window, count):
+        a, weights = np.arange(length, dtype="f4"), np.ones(window, "f4")
+        sums = np.array([a[i : i + window].sum() for i in range(count)], "f4")
+        fits = not window or not count or count + window - 1 <= length
+        expected = sums if fits else Failure("shape mismatch")
+        return Case(function, [a, weights, np.zeros(count, "f4")], expected)
+
+    sizes = [
+        (5, 2, 4),
+        (5, 2, 3),
+        (5, 2, 5),
+        (5, 3, 4),
+        (0, 1, 1),
+        (1, 0, 9),
+        (1, 9, 0),
+    ]
+    check(backend, (case(*each) for each in sizes))
+
+
+@at_run_time
+def test_constant_and_falling_indices(backend):
+    """The sum of `a[3 - i]` and `b[1]`, for each i below the result's extent."""
+    vector = MATRIX.with_shape([None])
+    maps = ir.join(f"affine_map<(i) -> ({index})>" for index in ("3 - i", "1", "i"))
+    op = f"""linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}}
+        ins(%arg0, %arg1 : {vector}, {vector}) outs(%arg2 : {vector}) {{
+          ^bb0(%a: f32, %b: f32, %old: f32):
+            %sum = arith.addf %a, %b : f32
+            linalg.yield %sum : f32
+        }} -> {vector}"""
+    function = ir.one_op([vector] * 3, vector, op)
+    outcomes = {(4, 2, 4): np.float32([4, 3, 2, 1])}
+    for sizes in [(3, 2, 2), (4, 1, 4), (9, 2, 5)]:
+        outcomes[sizes] = Failure("shape mismatch")
+    cases = [
+        Case(function, [np.arange(n, dtype="f4") for n in sizes], expected)
+        for sizes, expected in outcomes.items()
+    ]
+    check(backend, cases)
