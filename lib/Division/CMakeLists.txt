@@ -14,9 +14,11 @@ add_subfloor_library(SubfloorDivision
   DEPENDS SubfloorDivisionIncGen
   LINK SubfloorArithToExec SubfloorExec
   MLIR
+  MLIRAffineDialect
   MLIRGPUDialect
   MLIRLinalgDialect
   MLIRLLVMDialect
   MLIRPass
+  MLIRUBDialect
   LLVM TargetParser
 )

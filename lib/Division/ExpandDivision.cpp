@@ -5,6 +5,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
@@ -29,6 +30,9 @@ static StringRef findReasonToKeep(Operation *op, const Targets &targets) {
     return "its element type is not supported";
   Value divisor = lookThroughBroadcasts(op->getOperand(1));
   Site site = targets.getSite(op, type, /*isPrepared=*/false);
+  if (auto vector = dyn_cast<VectorType>(type);
+      vector && !vector.isScalable() && vector.getNumElements() == 1)
+    site.form = Site::Form::Scalar;
   bool isScalar = site.form == Site::Form::Scalar;
   // LLVM's own `frem` for a GPU is not exact.
   if (isa<FloatType>(element))
@@ -96,6 +100,11 @@ struct ExpandDivisionPass
 
   void runOnOperation() override {
     Operation *root = getOperation();
+    // Our own kernels never make poison, so they need not pay for it.
+    targets.mayHavePoison =
+        includeArith ||
+        root->walk([](ub::PoisonOp) { return WalkResult::interrupt(); })
+            .wasInterrupted();
     if (includeArith)
       convertArithDivisions(root, /*checkDivisors=*/false, [&](Operation *op) {
         StringRef reason = findReasonToKeep(op, targets);
@@ -104,7 +113,7 @@ struct ExpandDivisionPass
               << op->getName() << " is left alone: " << reason;
         return reason.empty();
       });
-    prepareDivisors(root);
+    prepareDivisors(root, prepareWordsOnly);
     for (ArrayRef<exec::DivModOp> group : groupDivisions(root))
       expandTogether(group, targets);
     root->walk([](exec::PrepareDivisorOp op) {

@@ -4,6 +4,7 @@
 
 #include "Invariance.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -26,7 +27,15 @@ Site Targets::getSite(Operation *op, Type type, bool isPrepared) const {
   bool knowsVectors = site.target.isGPU() ? isOnGPU && !isPrepared
                                           : site.target.family !=
                                                 DivisionTarget::Family::Unknown;
-  if (knowsVectors && !vector.isScalable() && vector.getRank() > 0)
+  if (!knowsVectors || vector.isScalable() || vector.getRank() == 0)
+    return site;
+  // Narrow integers are divided where they lie in their words. On a CPU that
+  // pays only if they fill a register; fewer are better spread over it.
+  Type element = vector.getElementType();
+  bool hasRoomToWiden = !site.target.isGPU() && element.isInteger() &&
+                        vector.getElementTypeBitWidth() < 32 &&
+                        4 * vector.getNumElements() <= site.target.vectorBytes;
+  if (!hasRoomToWiden)
     site.form = Site::Form::Vector;
   return site;
 }
@@ -157,8 +166,16 @@ void subfloor::expandTogether(ArrayRef<exec::DivModOp> ops,
   if (isMixed)
     division.rounding = Rounding::Floor;
   Flattening flattening(type, site);
-  Expr a = flattening.flatten({builder, first.getLhs()});
-  Expr b = flattening.flatten({builder, divisor});
+  auto read = [&](Value operand) {
+    Expr x = flattening.flatten({builder, operand});
+    // This form mixes lanes and branches on them, which would spread poison.
+    return targets.mayHavePoison && site.isVector() && x.isVector() &&
+                   !matchPattern(Value(x), m_Constant())
+               ? x.apply<LLVM::FreezeOp>()
+               : x;
+  };
+  Expr a = read(first.getLhs());
+  Expr b = read(divisor);
   QuotientAndRemainder shared = a.isFloat()
                                     ? divideFloats(a, b, division, site)
                                     : divideIntegers(a, b, division, site);

@@ -11,6 +11,9 @@ namespace subfloor {
 /// What the options of `--subfloor-expand-division` allow.
 struct Targets {
   std::optional<DivisionTarget> cpu, chip;
+  /// Whether some lanes of an operand may be poison, as those that upstream's
+  /// vectoriser masks off are.
+  bool mayHavePoison = false;
 
   /// For a division of `type` in the place of `op`.
   Site getSite(mlir::Operation *op, mlir::Type type, bool isPrepared) const;

@@ -173,8 +173,7 @@ static QuotientAndRemainder floorDivide(Expr a, Expr b, Type type,
     return divideByEstimate(a, b, needsRemainder, site);
   }
   b = a.like(b);
-  auto vector = dyn_cast<VectorType>(a.getType());
-  if (!needsRemainder || !vector || vector.getRank() != 1)
+  if (!needsRemainder || !site.isVector())
     return divideExactly(a, b, needsRemainder, site);
   return keepIfAll(abs(a / b) < getPrecisionLimit(a, 2),
                    divideExactly(a, b, /*needsRemainder=*/false, site), a, b,

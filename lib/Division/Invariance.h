@@ -14,8 +14,9 @@ mlir::Value lookThroughBroadcasts(mlir::Value vector);
 /// Whether `divisor` could be computed once, outside a loop around `user`.
 bool isInvariant(mlir::Value divisor, mlir::Operation *user);
 
-/// What `--subfloor-prepare-divisors` does, within `root`.
-void prepareDivisors(mlir::Operation *root);
+/// What `--subfloor-prepare-divisors` does, within `root`. With `wordsOnly` it
+/// prepares only constants, and integers of 32 and 64 bits.
+void prepareDivisors(mlir::Operation *root, bool wordsOnly = false);
 
 } // namespace subfloor
 

@@ -1,10 +1,13 @@
 //===- PrepareDivisors.cpp - Divisors that a loop does not change ---------===//
 
 #include "Invariance.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "subfloor/Division/Passes.h"
 
@@ -27,13 +30,42 @@ Value subfloor::lookThroughBroadcasts(Value vector) {
   return isa<VectorType>(source.getType()) ? vector : source;
 }
 
-/// A scalar among the inputs of a `linalg` op is the same for all elements.
-static Value lookThroughScalarInput(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  auto op = dyn_cast_if_present<linalg::LinalgOp>(
-      argument ? argument.getOwner()->getParentOp() : nullptr);
-  Value input = op ? op.getMatchingOpOperand(argument)->get() : value;
-  return input.getType() == value.getType() ? input : value;
+/// The scalar that `input` of a `linalg` op is filled with, or else `input`.
+static Value lookThroughFill(Value input) {
+  auto fill = input.getDefiningOp<linalg::FillOp>();
+  return fill && fill.value().getType() == getElementTypeOrSelf(input)
+             ? fill.value()
+             : input;
+}
+
+static bool isUniformConstant(Value value) {
+  Attribute constant;
+  return matchPattern(value, m_Constant(&constant)) &&
+         isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant);
+}
+
+/// Whether `element`, an argument of the body of `op`, is the same throughout.
+/// A buffer never counts, as the host may be unable to read it.
+static bool isUniform(linalg::LinalgOp op, BlockArgument element) {
+  OpOperand *input = op.getMatchingOpOperand(element);
+  if (!op.isDpsInput(input))
+    return false;
+  Value source = lookThroughFill(input->get());
+  auto tensor = dyn_cast<RankedTensorType>(source.getType());
+  return source.getType() == element.getType() || isUniformConstant(source) ||
+         (tensor && tensor.hasStaticShape() && tensor.getNumElements() == 1);
+}
+
+/// Emits the value of such an argument before `op`.
+static Value emitUniform(linalg::LinalgOp op, BlockArgument element) {
+  Value source = lookThroughFill(op.getMatchingOpOperand(element)->get());
+  if (source.getType() == element.getType())
+    return source;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> zeros;
+  for (int64_t dim = cast<ShapedType>(source.getType()).getRank(); dim--;)
+    zeros.push_back(arith::ConstantIndexOp::create(builder, 0));
+  return builder.createOrFold<tensor::ExtractOp>(source, zeros);
 }
 
 /// The innermost op around `op` that runs it many times, or null.
@@ -45,64 +77,117 @@ static Operation *getEnclosingLoop(Operation *op) {
   return nullptr;
 }
 
+/// Whether `op` may run where it otherwise would not, and on the host. To be
+/// marked as pure is not enough for that.
 static bool canHoist(Operation *op) {
-  // An op without operands, such as `linalg.index`, may ask where it stands.
-  if (op->getNumOperands() == 0)
-    return op->hasTrait<OpTrait::ConstantLike>();
-  // Upstream marks these divisions as pure, though they can trap.
-  return !op->getNumRegions() && isPure(op) &&
-         !isa<arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op);
+  if (op->hasTrait<OpTrait::ConstantLike>())
+    return true;
+  if (!isPure(op) ||
+      isa<arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op))
+    return false;
+  // A semi-affine map divides by a value, and an index may be out of bounds.
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+    return apply.getAffineMap().getResult(0).isPureAffine();
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return extract.getIndices().empty();
+  return op->hasTrait<OpTrait::Elementwise>() ||
+         isa<ShapedDimOpInterface, vector::BroadcastOp, vector::ExtractOp,
+             vector::ShapeCastOp>(op) ||
+         op->getName().getDialectNamespace() == "index";
 }
 
-/// Adds the ops within `loop` that compute `value` to `ops`, in order. Fails
-/// unless all of them can run before the loop.
-static bool collectInvariantOps(Value value, Operation *loop,
-                                SetVector<Operation *> &ops, size_t depth = 0) {
-  if (!loop->isAncestor(value.getParentRegion()->getParentOp()))
+namespace {
+
+/// What must leave a loop for a value to be known before it.
+class Invariants {
+public:
+  explicit Invariants(Operation *loop) : loop(loop) {}
+
+  /// Adds what computes `value` within the loop. Fails unless all of it can
+  /// run before the loop.
+  bool add(Value value, size_t depth = 0) {
+    if (!loop->isAncestor(value.getParentRegion()->getParentOp()))
+      return true;
+    if (auto argument = dyn_cast<BlockArgument>(value)) {
+      auto op = dyn_cast<linalg::LinalgOp>(loop);
+      elements.insert(argument);
+      return op && argument.getOwner() == op.getBlock() &&
+             isUniform(op, argument);
+    }
+    Operation *op = value.getDefiningOp();
+    if (ops.contains(op))
+      return true;
+    if (ops.size() + depth >= kMaxHoistedOps || !canHoist(op) ||
+        !llvm::all_of(op->getOperands(),
+                      [&](Value operand) { return add(operand, depth + 1); }))
+      return false;
+    ops.insert(op);
     return true;
-  Operation *op = value.getDefiningOp();
-  if (ops.contains(op))
-    return true;
-  if (!op || ops.size() + depth >= kMaxHoistedOps || !canHoist(op) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) {
-        return collectInvariantOps(operand, loop, ops, depth + 1);
-      }))
-    return false;
-  ops.insert(op);
-  return true;
-}
+  }
+
+  void hoist() {
+    for (BlockArgument element : elements)
+      element.replaceAllUsesWith(
+          emitUniform(cast<linalg::LinalgOp>(loop), element));
+    for (Operation *op : ops)
+      op->moveBefore(loop);
+  }
+
+private:
+  Operation *loop;
+  SetVector<BlockArgument> elements;
+  SetVector<Operation *> ops;
+};
+
+} // namespace
 
 bool subfloor::isInvariant(Value divisor, Operation *user) {
   Operation *loop = getEnclosingLoop(user);
-  SetVector<Operation *> ops;
-  return loop &&
-         collectInvariantOps(lookThroughScalarInput(divisor), loop, ops);
+  return loop && Invariants(loop).add(divisor);
 }
 
-/// Moves what computes `divisor` out of as many loops around `user` as it can.
+/// Moves what computes the divisor of `op` out of as many loops as it can.
 /// Returns whether it now lies outside any of them.
-static bool hoist(Value divisor, Operation *user, Operation *root) {
+static bool hoistDivisor(exec::DivModOp op, Operation *root) {
   bool isOutside = false;
-  for (Operation *loop = getEnclosingLoop(user);
+  for (Operation *loop = getEnclosingLoop(op);
        loop && root->isProperAncestor(loop); loop = getEnclosingLoop(loop)) {
-    SetVector<Operation *> ops;
-    if (!collectInvariantOps(divisor, loop, ops))
+    Invariants invariants(loop);
+    if (!invariants.add(lookThroughBroadcasts(op.getRhs())))
       break;
-    for (Operation *op : ops)
-      op->moveBefore(loop);
+    invariants.hoist();
     isOutside = true;
   }
   return isOutside;
 }
 
-void subfloor::prepareDivisors(Operation *root) {
+/// Whether the work on the divisor of `op` needs no more of the host than
+/// integers of 32 and 64 bits. That on a constant input needs nothing.
+static bool needsOnlyWords(exec::DivModOp op) {
+  Type type = getElementTypeOrSelf(op.getRhs());
+  if (type.isInteger(32) || type.isInteger(64))
+    return true;
+  auto parent = dyn_cast<linalg::LinalgOp>(op->getParentOp());
+  auto element = dyn_cast<BlockArgument>(op.getRhs());
+  return parent && element && element.getOwner() == parent.getBlock() &&
+         isUniformConstant(
+             lookThroughFill(parent.getMatchingOpOperand(element)->get()));
+}
+
+void subfloor::prepareDivisors(Operation *root, bool wordsOnly) {
   SmallVector<exec::DivModOp> divisions;
-  root->walk([&](exec::DivModOp op) { divisions.push_back(op); });
+  root->walk([&](exec::DivModOp op) {
+    if (!wordsOnly || needsOnlyWords(op))
+      divisions.push_back(op);
+  });
   DenseMap<Value, Value> prepared;
   OpBuilder builder(root->getContext());
   for (exec::DivModOp op : divisions) {
-    Value divisor = lookThroughScalarInput(lookThroughBroadcasts(op.getRhs()));
-    if (matchPattern(divisor, m_Constant()) || !hoist(divisor, op, root) ||
+    if (matchPattern(lookThroughBroadcasts(op.getRhs()), m_Constant()) ||
+        !hoistDivisor(op, root))
+      continue;
+    Value divisor = lookThroughBroadcasts(op.getRhs());
+    if (matchPattern(divisor, m_Constant()) ||
         divisor.getDefiningOp<exec::PrepareDivisorOp>())
       continue;
     auto [entry, isNew] = prepared.try_emplace(divisor);

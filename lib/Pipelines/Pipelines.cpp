@@ -45,7 +45,7 @@ static void addLoweringToLinalg(OpPassManager &pm, bool isExit) {
   pm.addPass(createCanonicalizePass());
   pm.addPass(createCheckExtentsPass());
   pm.addPass(createConvertSubfloorToLinalgPass());
-  pm.addPass(createStripSignednessPass());
+  pm.addPass(createStripSignednessPass({/*wholeProgram=*/!isExit}));
   pm.addPass(createPrepareTensorOpsPass({/*selectsOnly=*/isExit}));
   pm.addPass(createRemoveEmptyOperandsPass());
   pm.addPass(createDisambiguateSlicesPass());
@@ -159,6 +159,9 @@ static void addScalarExpansion(OpPassManager &pm, bool locateMessages,
   ExpandDivisionPassOptions division;
   division.cpu = options.cpu;
   division.chip = options.chip;
+  // IREE interprets the scalar ops between linalg ops. It lacks some floats,
+  // and does not wrap narrow integers.
+  division.prepareWordsOnly = true;
   division.includeArith = false;
   pm.addPass(createExpandDivisionPass(division));
   pm.addPass(createExpandBFloat16Pass());
@@ -168,6 +171,9 @@ void subfloor::buildToLinalgPipeline(OpPassManager &pm,
                                      const ToLinalgOptions &options) {
   pm.addPass(createCheckInputPass({"linalg"}));
   addLoweringToLinalg(pm, /*isExit=*/true);
+  pm.addPass(createHoistChecksPass());
+  // Upstream does not fuse an op whose result is also asked for its extents.
+  pm.addPass(createCanonicalizePass());
   pm.addPass(createExpandBroadcastsPass());
   addScalarExpansion(pm, /*locateMessages=*/true, options);
   pm.addPass(createVerifyPass());

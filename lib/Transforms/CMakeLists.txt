@@ -8,6 +8,7 @@ add_subfloor_library(SubfloorTransforms
   CreateEntries.cpp
   ExpandBroadcasts.cpp
   Fuse.cpp
+  HoistChecks.cpp
   Inline.cpp
   KernelEligibility.cpp
   LayoutBarriers.cpp

@@ -5,6 +5,7 @@
 #include "subfloor/Dialect/ConstantData.h"
 #include "subfloor/Dialect/SubfloorOps.h"
 #include "subfloor/Exec/ExecOps.h"
+#include "subfloor/Exec/KnownDialects.h"
 #include "subfloor/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -17,13 +18,6 @@ namespace subfloor {
 
 using namespace mlir;
 using namespace subfloor;
-
-/// The dialects that the CPU and GPU pipelines lower.
-constexpr StringLiteral kRunnableDialects[] = {
-    "affine",  "arith", "bufferization", "builtin",       "cf",
-    "complex", "func",  "index",         "linalg",        "math",
-    "memref",  "scf",   "subfloor",      "subfloor_exec", "tensor",
-    "ub",      "vector"};
 
 static bool exceedsMaxRank(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
@@ -41,8 +35,7 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
     std::set<StringRef> foreignOps;
     std::optional<Location> firstForeign;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!llvm::is_contained(kRunnableDialects,
-                              op->getName().getDialectNamespace())) {
+      if (!isKnownDialect(op->getName().getDialectNamespace())) {
         foreignOps.insert(op->getName().getStringRef());
         firstForeign = firstForeign.value_or(op->getLoc());
       }

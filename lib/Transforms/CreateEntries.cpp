@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "subfloor/Dialect/ResultDTypes.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Transforms/Passes.h"
@@ -18,6 +19,16 @@ using namespace subfloor;
 static RankedTensorType getAsTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? tensor : RankedTensorType::get({}, type);
+}
+
+/// Whether the attributes of an argument or a result say that it is unsigned.
+/// IREE's importers make types signless, and note the original type in this
+/// way.
+static bool isMarkedUnsigned(DictionaryAttr attributes) {
+  auto original =
+      attributes ? attributes.getAs<TypeAttr>("iree.abi.encoding") : TypeAttr();
+  return original &&
+         getElementTypeOrSelf(original.getValue()).isUnsignedInteger();
 }
 
 static bool isIdentifier(StringRef text) {
@@ -57,6 +68,7 @@ struct CreateEntriesPass
 
   /// `producers` are those of a result, and empty for an argument.
   FailureOr<Attribute> describe(func::FuncOp function, Type type,
+                                DictionaryAttr attributes,
                                 const Producers &producers) {
     RankedTensorType tensor = getAsTensor(type);
     std::optional<DType> dtype =
@@ -66,7 +78,8 @@ struct CreateEntriesPass
              << "a public function cannot take or return " << type
              << "; use scalars and tensors of rank 0 to " << SUBFLOOR_MAX_RANK
              << " with a dtype";
-    if (producers.isUnsigned)
+    if (producers.isUnsigned ||
+        (isMarkedUnsigned(attributes) && getInfo(*dtype).isInteger()))
       dtype = getUnsignedDType(*dtype);
 
     Place usual = useDevice && tensor == type ? Place::GPU : Place::CPU;
@@ -88,17 +101,19 @@ struct CreateEntriesPass
                             SymbolTableCollection &symbols) {
     SmallVector<Attribute> arguments, results;
     auto add = [&](SmallVector<Attribute> &ports, Type type,
-                   const Producers &producers) {
-      FailureOr<Attribute> port = describe(function, type, producers);
+                   DictionaryAttr attributes, const Producers &producers) {
+      FailureOr<Attribute> port =
+          describe(function, type, attributes, producers);
       if (succeeded(port))
         ports.push_back(*port);
       return succeeded(port);
     };
-    for (Type type : function.getArgumentTypes())
-      if (!add(arguments, type, {}))
+    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (!add(arguments, type, function.getArgAttrDict(index), {}))
         return failure();
     for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
-      if (!add(results, type, findProducers(function, index, symbols)))
+      if (!add(results, type, function.getResultAttrDict(index),
+               findProducers(function, index, symbols)))
         return failure();
 
     std::string symbol = symbolPrefix;

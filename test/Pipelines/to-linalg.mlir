@@ -2,13 +2,16 @@
 // RUN: subfloor-opt %s --subfloor-to-linalg --verify-diagnostics | mlir-opt \
 // RUN:   | FileCheck %s --implicit-check-not=dense
 
-// The operands are read where they are, not copied (D2).
+// The check stands outside the bodies (X4), and no operand is copied (D2).
 // CHECK-LABEL: @divide(%arg0: tensor<?xi16>, %arg1: tensor<?xi16>) -> tensor<?xi16>
+// CHECK: linalg.generic {{.+}} ["reduction"]} ins(%arg1 :
+// CHECK: linalg.yield
+// CHECK: cf.assert {{.+}}to-linalg.mlir:[[# @LINE + 8]]:8: division by zero
+// CHECK: linalg.generic {{.+}} ins(%arg0, %arg1 :
+// CHECK: else
 // CHECK: linalg.generic
-// CHECK: tensor.extract %arg1
-// CHECK: cf.assert {{.+}}to-linalg.mlir:[[# @LINE + 5]]:8: division by zero
 // CHECK: tensor.extract %arg0
-// CHECK: arith.divf
+// CHECK: tensor.extract %arg1
 // CHECK-NOT: linalg.generic
 func.func @divide(%a: tensor<?xui16>, %b: tensor<?xui16>) -> tensor<?xui16> {
   %0 = subfloor.floordiv %a, %b : tensor<?xui16>, tensor<?xui16> -> tensor<?xui16>

@@ -53,12 +53,24 @@ def ConvertArithToExecPass : Pass<"convert-arith-to-subfloor-exec"> {
 }
 
 def StripSignednessPass : Pass<"subfloor-strip-signedness"> {
-  let summary = "Make every integer type signless";
+  let summary = "Make integer types signless where the sign means nothing (X5)";
   let description = [{
-    This covers signatures, calls, control flow and constants. The Subfloor ops
-    must be lowered first, as they take meaning from signedness.
+    This covers the ops of the dialects that Subfloor can run, with signatures,
+    calls, control flow and constants. The Subfloor ops must be lowered first, as
+    they take meaning from signedness.
+
+    The ops of other dialects keep their types. So do the functions that they
+    name and those that are only declared, with their calls. A value that crosses
+    this edge goes through `builtin.unrealized_conversion_cast`: a ranked tensor
+    element by element, so that it still bufferizes and fuses.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let options = [
+    Option<"wholeProgram", "whole-program", "bool", "false",
+           "Retype every op, for a program that is on its way to LLVM">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect"
+  ];
 }
 
 def MaterializeSplatsPass : Pass<"subfloor-materialize-splats"> {

@@ -11,7 +11,8 @@ def PrepareDivisorsPass : Pass<"subfloor-prepare-divisors"> {
     Where a `subfloor_exec.divmod` stands in a loop, a `linalg` body or a
     `gpu.launch`, and its divisor comes from outside, this adds a
     `subfloor_exec.prepare_divisor` where the divisor is defined. Pure ops that
-    compute the divisor are moved out first.
+    compute the divisor are moved out first. An input of a `linalg` op counts as
+    coming from outside if it is a scalar, a splat, or a tensor of one element.
   }];
   let dependentDialects = ["::mlir::vector::VectorDialect"];
 }
@@ -41,6 +42,8 @@ def ExpandDivisionPass : Pass<"subfloor-expand-division"> {
            "Use the instructions of this NVIDIA GPU, such as sm_90">,
     Option<"includeArith", "include-arith", "bool", "true",
            "Rewrite the divisions of the arith dialect too">,
+    Option<"prepareWordsOnly", "prepare-words-only", "bool", "false",
+           "Of the divisors that are not constant, prepare only i32 and i64">,
     Option<"remarks", "remarks", "bool", "false",
            "Say why each arith division is left alone">
   ];

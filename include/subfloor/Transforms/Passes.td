@@ -193,6 +193,19 @@ def UseResultBuffersPass : Subfloor_ModulePass<"subfloor-use-result-buffers"> {
   }];
 }
 
+def HoistChecksPass : Pass<"subfloor-hoist-checks"> {
+  let summary = "Take each `require` out of the body of its linalg op (X4)";
+  let description = [{
+    A reduction tests the input that the condition depends on, and a
+    `subfloor.check` of its result stands before the op. The check passes if the
+    op has no elements. A condition that depends on several inputs stays where it
+    is, so the pass runs before fusion.
+  }];
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::subfloor::SubfloorDialect"
+  ];
+}
+
 def LowerChecksPass : Pass<"subfloor-lower-checks"> {
   let summary = "Turn each `require` outside a kernel into `subfloor.check`";
   let options = [
@@ -228,8 +241,15 @@ def LowerBroadcastsPass : Pass<"subfloor-lower-broadcasts"> {
 }
 
 def ExpandBroadcastsPass : Pass<"subfloor-expand-broadcasts"> {
-  let summary = "Read run-time broadcasts by `tensor.extract`, without a copy";
-  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+  let summary = "Express run-time broadcasts in upstream ops, without a copy";
+  let description = [{
+    A linalg op that reads a `subfloor_exec.broadcast` becomes a branch. If no
+    extent is stretched, the op takes the sources as plain inputs. Otherwise a
+    copy of it reads them by `tensor.extract`.
+  }];
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::mlir::scf::SCFDialect"
+  ];
 }
 
 #endif // SUBFLOOR_TRANSFORMS_PASSES_TD
