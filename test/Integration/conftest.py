@@ -13,6 +13,7 @@ from .Agreement.backends import (
     Folded,
     Stock,
 )
+from .Agreement.pipelines import EXITS, Iree
 from .Agreement.reference import DIVISIBLE
 from .mock_driver import MockDriver
 
@@ -22,6 +23,8 @@ BACKENDS = {
     "bound": Bound(),
     "canonicalized": Canonicalized(),
     "stock": Stock(),
+    **EXITS,
+    "iree": Iree(),
     "cpu": Compiled(),
     **{level: Compiled(cpu=level) for level in X86_LEVELS},
     "aarch64": AArch64(),
@@ -69,7 +72,9 @@ def pytest_generate_tests(metafunc):
         usual = [name for name in DEFAULT if name not in marked("on_request")]
         usual += marked("also_on")
         names = metafunc.config.getoption("backend") or usual
-        names = [name for name in names if name not in marked("never_on")]
+        never = marked("never_on")
+        never += [*EXITS, "iree"] if "stock" in never else []
+        names = [name for name in names if name not in never]
         metafunc.parametrize("backend", names, indirect=True)
 
 

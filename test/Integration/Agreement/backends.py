@@ -159,10 +159,15 @@ class Stock(Backend):
         "allow-return-allocs-from-loops",
         "--convert-linalg-to-loops",
         "--convert-bufferization-to-memref",
+        "--lower-vector-mask",
+        "--lower-vector-multi-reduction",
+        "--convert-vector-to-scf=full-unroll",
+        "--arith-expand",
         "--expand-strided-metadata",
         "--lower-affine",
         "--convert-scf-to-cf",
         "--llvm-request-c-wrappers",
+        "--convert-vector-to-llvm",
         "--convert-to-llvm",
         "--reconcile-unrealized-casts",
     )
@@ -174,12 +179,15 @@ class Stock(Backend):
         int puts(const char *text) { message = text; return 0; }
         void abort(void) { longjmp(escape, 1); }
     """
+    # For clang.
+    flags = ()
+
+    def lower(self, text):
+        return run_tool("subfloor-opt", "--subfloor-to-linalg", input=text)
 
     def load(self, functions):
         functions = [function.without_scalars() for function in functions]
-        text = run_tool(
-            "subfloor-opt", "--subfloor-to-linalg", input=ir.module(functions)
-        )
+        text = self.lower(ir.module(functions))
         text = run_tool("mlir-opt", *self.PASSES, input=text)
         text = run_tool("mlir-translate", "--mlir-to-llvmir", input=text)
         callers = [self.CATCHER]
@@ -198,7 +206,7 @@ class Stock(Backend):
             code.write_bytes(text)
             run_tool(
                 *("clang", "-shared", "-fPIC", "-w", "-fuse-ld=lld", "-o", library),
-                *(code, "-xc", "-", "-lm", "-Wl,-Bsymbolic"),
+                *(*self.flags, code, "-xc", "-", "-lm", "-Wl,-Bsymbolic"),
                 *(f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lmlir_c_runner_utils"),
                 input="".join(callers),
             )
