@@ -66,7 +66,7 @@ def write_linalg_on_buffers(case: Case) -> str:
             types[name] = f"{types[name][:-1]}, strided<[{strides}]>>"
     arguments = ", ".join(f"%{name}: {type}" for name, type in types.items())
     return f"""func.func @kernel({arguments}) attributes {{llvm.emit_c_interface}} {{
-      {_write_generic(case, types)}
+      {write_generic(case, types)}
       return
     }}"""
 
@@ -77,7 +77,7 @@ def write_linalg_for_iree(case: Case) -> str:
     arguments = [f"%{name}: {type}" for name, type in types.items()]
     if not case.fresh:
         arguments[-1] += " {iree.abi.output = 0 : index}"
-    body = [f"%result = {_write_generic(case, types)} -> {types['out']}"]
+    body = [f"%result = {write_generic(case, types)} -> {types['out']}"]
     return write_function(", ".join(arguments), body, "result", types["out"])
 
 
@@ -88,7 +88,7 @@ def _get_linalg_types(case: Case, container: str) -> dict[str, str]:
     }
 
 
-def _write_generic(case: Case, types: dict[str, str]) -> str:
+def write_generic(case: Case, types: dict[str, str]) -> str:
     rank, element = len(case.shape), get_element_type(case.dtype)
     loops = [f"d{i}" for i in range(rank)]
 

@@ -169,7 +169,7 @@ def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
     what = "A fill and two divisions: time against one division"
     yield _judge(what, slowdowns, 1.5, at_most=True)
     every = (r for r in rows if r.size >= IN_CACHE)
-    every = (r for r in every if not r.suite.startswith(("fold", "gpu")))
+    every = (r for r in every if not r.suite.startswith(("fold", "gpu", "pipe")))
     what = "Any CPU case from 2^16 elements: against the fastest peer"
     yield _judge(what, _speedups(every), 1)
 
@@ -200,6 +200,18 @@ def _judge_compiler(results: Results) -> Iterator[Verdict]:
     yield _judge(f"{what}: peak memory", peaks, 12, at_most=True)
 
 
+def _judge_pipelines(rows: list[Row]) -> Iterator[Verdict]:
+    for route, what, limits in (
+        ("pass", "`subfloor-expand-division` in a stock pipeline", (5, 2)),
+        ("exit", "`--subfloor-to-linalg`, vectorised upstream", (3, 1.5)),
+    ):
+        chosen = [row for row in rows if row.case.startswith(route)]
+        narrow = (row for row in chosen if not row.dtype.endswith("64"))
+        wide = (row for row in chosen if row.dtype.endswith("64"))
+        yield _judge(f"{what}: up to 32 bits", _speedups(narrow), limits[0])
+        yield _judge(f"{what}: 64 bits", _speedups(wide), limits[1])
+
+
 def _judge_gpu(rows: list[Row]) -> Iterator[Verdict]:
     shares = _each(_select(rows, "gpu"), Row.compute_roof_share)
     yield _judge("GPU, 512 MiB: share of the roof", shares, 0.97, form=".0%")
@@ -218,6 +230,7 @@ def judge(results: Results) -> list[Verdict]:
         *_judge_programs(results),
         *_judge_out_of_cache(results.rows),
         *_judge_python(_select(results.rows, "python")),
+        *_judge_pipelines(_select(results.rows, "pipelines")),
         *_judge_compiler(results),
         *_judge_gpu(results.rows),
     ]
