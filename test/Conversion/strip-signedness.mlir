@@ -25,11 +25,10 @@ func.func @known(%c: i1, %a: tensor<?xui8> {other.type = tensor<?xui8>}) -> tens
 
 // The cast is still unsigned, and no cast stands between two foreign ops (X5).
 // CHECK-LABEL: @foreign(%arg0: tensor<4xi8>) -> (tensor<4xf32>, tensor<4xi16>)
-// CHECK: %[[U:.+]] = linalg.generic {{.+}} ins(%arg0
-// CHECK: builtin.unrealized_conversion_cast %in : i8 to ui8
-// CHECK: %[[WIDE:.+]] = tosa.cast %[[U]] : (tensor<4xui8>) -> tensor<4xui16>
+// CHECK-NEXT: %[[U:.+]] = builtin.unrealized_conversion_cast %arg0 : tensor<4xi8> to tensor<4xui8>
+// CHECK-NEXT: %[[WIDE:.+]] = tosa.cast %[[U]] : (tensor<4xui8>) -> tensor<4xui16>
 // CHECK-NEXT: tosa.cast %[[WIDE]] : (tensor<4xui16>) -> tensor<4xf32>
-// CHECK: builtin.unrealized_conversion_cast %in : ui16 to i16
+// CHECK-NEXT: builtin.unrealized_conversion_cast %[[WIDE]] : tensor<4xui16> to tensor<4xi16>
 func.func @foreign(%a: tensor<4xui8>) -> (tensor<4xf32>, tensor<4xui16>) {
   %wide = tosa.cast %a : (tensor<4xui8>) -> tensor<4xui16>
   %f = tosa.cast %wide : (tensor<4xui16>) -> tensor<4xf32>
@@ -42,6 +41,8 @@ func.func @foreign(%a: tensor<4xui8>) -> (tensor<4xf32>, tensor<4xui16>) {
 func.func private @declared(tensor<*xui32>, ui8) -> ui8
 
 // CHECK-LABEL: @calls(%arg0: tensor<?xi32>, %arg1: i8) -> i8
+// CHECK: linalg.generic {{.+}} ins(%arg0
+// CHECK: builtin.unrealized_conversion_cast %in : i32 to ui32
 // CHECK: tensor.cast %{{.+}} : tensor<?xui32> to tensor<*xui32>
 // CHECK: call @declared({{.+}}) : (tensor<*xui32>, ui8) -> ui8
 // CHECK: vector.print %{{.+}} : ui8

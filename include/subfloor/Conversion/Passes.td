@@ -61,8 +61,9 @@ def StripSignednessPass : Pass<"subfloor-strip-signedness"> {
 
     The ops of other dialects keep their types. So do the functions that they
     name and those that are only declared, with their calls. A value that crosses
-    this edge goes through `builtin.unrealized_conversion_cast`: a ranked tensor
-    element by element, so that it still bufferizes and fuses.
+    this edge goes through `builtin.unrealized_conversion_cast`, which the other
+    dialect's lowering cancels. At a call nothing would, so there a tensor is cast
+    element by element, which bufferizes.
   }];
   let options = [
     Option<"wholeProgram", "whole-program", "bool", "false",

@@ -112,13 +112,27 @@ static DenseSet<Operation *> findKeptOps(Operation *root) {
   return kept;
 }
 
-/// Emits `value` as a `type` that differs only in signedness.
+/// Whether the lowering of another dialect will meet a cast of this operand.
+static bool bordersOnForeignOp(OpOperand &operand) {
+  Value value = operand.get();
+  Operation *source = isa<OpResult>(value)
+                          ? value.getDefiningOp()
+                          : value.getParentBlock()->getParentOp();
+  return isForeign(source) || isForeign(operand.getOwner());
+}
+
+static Value emitUnrealizedCast(ImplicitLocOpBuilder &builder, Value value,
+                                Type type) {
+  return UnrealizedConversionCastOp::create(builder, type, value).getResult(0);
+}
+
+/// Emits `value` as a `type` that differs only in signedness, by ops that stock
+/// passes can lower.
 static Value castSignedness(ImplicitLocOpBuilder &builder, Value value,
                             Type type) {
   auto tensor = dyn_cast<TensorType>(type);
   if (!tensor)
-    return UnrealizedConversionCastOp::create(builder, type, value)
-        .getResult(0);
+    return emitUnrealizedCast(builder, value, type);
   Type element = tensor.getElementType();
   // No cast of a whole tensor bufferizes, so that is the last resort.
   if (!tensor.hasRank()) {
@@ -209,7 +223,10 @@ struct StripSignednessPass
         continue;
       ImplicitLocOpBuilder builder(operand->getOwner()->getLoc(),
                                    getBuilderBefore(*operand));
-      operand->set(castSignedness(builder, operand->get(), type));
+      // Such a lowering makes casts of its own, and they cancel these.
+      operand->set(bordersOnForeignOp(*operand)
+                       ? emitUnrealizedCast(builder, operand->get(), type)
+                       : castSignedness(builder, operand->get(), type));
     }
     IRRewriter rewriter(&getContext());
     for (Operation *op : stripped)
