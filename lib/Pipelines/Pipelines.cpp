@@ -35,7 +35,7 @@ static void addInputStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createInlinePass());
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createLiftControlFlowToSCFPass());
-  pm.addPass(createLowerAffinePass());
+  pm.addPass(createLowerAffineExactlyPass());
   pm.addPass(createCheckDepthPass());
 }
 

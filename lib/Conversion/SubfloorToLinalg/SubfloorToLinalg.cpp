@@ -215,6 +215,9 @@ struct FillConstantLowering : ArrayOpLowering<FillConstantOp> {
     Location loc = op.getLoc();
     emitExtentChecks(builder, loc, value, 1, "the value must have one element");
     auto type = cast<RankedTensorType>(value.getType());
+    // The check is then sure to fail, and a slice would be out of bounds.
+    if (llvm::is_contained(type.getShape(), 0))
+      return init;
     SmallVector<OpFoldResult> zeros(type.getRank(), builder.getIndexAttr(0));
     SmallVector<OpFoldResult> ones(type.getRank(), builder.getIndexAttr(1));
     if (type.getRank() > 0)

@@ -4,6 +4,7 @@ add_subfloor_library(SubfloorUpstream
   EraseMismatchedOps.cpp
   ExpandBFloat16.cpp
   FaultyRewrites.cpp
+  LowerAffine.cpp
   LowerBeforeFolding.cpp
   PrepareBufferOps.cpp
   PrepareTensorOps.cpp
@@ -13,6 +14,7 @@ add_subfloor_library(SubfloorUpstream
   DEPENDS SubfloorUpstreamIncGen
   LINK SubfloorDialect SubfloorExec
   MLIR
+  MLIRAffineToStandard
   MLIRComplexToStandard
   MLIRLinalgTransforms
   MLIRMathTransforms

@@ -72,6 +72,15 @@ NUMBERS = {
         %r = arith.index_cast %ceiling : index to i64""",
         -(2**63 // int(X[1])),
     ),
+    "affine ceiling of the most negative index": (
+        """
+        %c63 = arith.constant 63 : index
+        %odd = arith.index_cast %x1 : i64 to index
+        %lowest = arith.shli %odd, %c63 : index
+        %ceiling = affine.apply affine_map<(i) -> (i ceildiv 7)>(%lowest)
+        %r = arith.index_cast %ceiling : index to i64""",
+        -(2**63 // 7),
+    ),
     "two hundred trips in a byte": (
         """
         %from = arith.constant -100 : i8

@@ -40,6 +40,13 @@ def ExpandBFloat16Pass : Pass<"subfloor-expand-bfloat16"> {
   let dependentDialects = ["::mlir::math::MathDialect"];
 }
 
+def LowerAffineExactlyPass : Pass<"subfloor-lower-affine"> {
+  let summary = "Lower the `affine` dialect, also for the most negative index";
+  let description = [{
+    This is upstream's `lower-affine`, whose `ceildiv` overflows there.
+  }];
+}
+
 def LowerComplexArithmeticPass : Pass<"subfloor-lower-complex-arithmetic"> {
   let summary = "Lower the complex ops that upstream folds inexactly";
   let description = [{
