@@ -35,8 +35,8 @@ void DivModOp::inferResultRanges(ArrayRef<ConstantIntRanges> operands,
                                  SetIntRangeFn setResultRange) {
   if (!isInteger(getLhs()))
     return;
-  // The unspecified results of a zero divisor may be any, so the bounds are of
-  // use only if nobody can see those.
+  // A zero divisor gives unspecified results. So there are bounds only if it
+  // gives 0, is an error, or cannot occur.
   auto check = getRhs().getDefiningOp<RequireOp>();
   bool isChecked = check && check.getCondition() == check.getValue();
   const ConstantIntRanges &rhs = operands[1];

@@ -24,10 +24,10 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// Gives each use its own copy of the ops that only name a tensor.
-/// Bufferization compares all uses of a tensor with each other, which for these
-/// decides nothing: an argument is never written, and an empty tensor never
-/// read.
+/// Clones arguments, broadcasts and empty tensors for each of their uses.
+/// Bufferization looks for conflicts between every pair of uses of a tensor,
+/// which takes quadratic time. These ops can have none: an argument is never
+/// written, and an empty tensor is never read.
 static void separateUses(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
@@ -36,7 +36,8 @@ static void separateUses(ModuleOp module) {
   });
   for (Operation *op : llvm::reverse(ops)) {
     for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
-      // Memory is best allocated late, and the others are merged again.
+      // An empty tensor moves to its use, so that it is allocated late. The
+      // other clones stay together, and CSE merges them again afterwards.
       OpBuilder builder =
           isa<tensor::EmptyOp>(op) ? getBuilderBefore(use) : OpBuilder(op);
       use.set(builder.clone(*op)->getResult(0));
@@ -68,8 +69,8 @@ static Operation *findLastUse(memref::AllocOp alloc) {
 }
 
 /// Frees the buffers that never leave their block. Upstream would free them
-/// all at its end, after comparing each with each. Returns whether any others
-/// remain.
+/// all at its end, after testing every pair for aliasing. Returns whether any
+/// other buffers remain.
 static bool freeLocalBuffers(ModuleOp module) {
   SmallVector<std::pair<memref::AllocOp, Operation *>> lifetimes;
   module.walk([&](memref::AllocOp alloc) {

@@ -125,7 +125,8 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface op, Value whole) {
       continue;
     }
     Expr step = get(stride), goesBack = step < 0;
-    // The last element must be no further from the first than the end is.
+    // The distance from the first element to the last must be less than the
+    // room between the first and the edge that the slice runs towards.
     Expr distance =
         multiply(count - 1, goesBack.select(step.like(0) - step, step));
     Expr room = goesBack.select(first + 1, extent - first);

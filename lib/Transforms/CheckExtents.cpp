@@ -189,7 +189,7 @@ void ExtentChecker::check(linalg::LinalgOp op) {
         range = extent;
     }
   }
-  // The verifier has seen to what is static.
+  // The verifier has already compared the static extents.
   for (auto [operand, map] : llvm::zip_equal(op->getOperands(), maps))
     for (auto [dim, index] : llvm::enumerate(map.getResults()))
       if (!isa<AffineDimExpr>(index) && isLinear(index) &&

@@ -106,8 +106,8 @@ void CallInliner::inlineInto(func::FuncOp function) {
     });
   };
 
-  // Inlining moves the rest of the block, which is short if the first call in
-  // the block goes first.
+  // Inlining moves the ops that follow the call. Going in program order keeps
+  // those few, because the later calls have not been expanded yet.
   std::reverse(calls.begin(), calls.end());
   while (!calls.empty()) {
     func::CallOp call = calls.pop_back_val();

@@ -8,8 +8,8 @@
 using namespace mlir;
 using namespace subfloor;
 
-/// Up to here the search is quick. It is also worth while, as behind a barrier
-/// the strides of a buffer are known only at run time.
+/// A nest with at most this many yields gets no barriers. Upstream's search is
+/// still quick there, and a barrier would hide static strides.
 constexpr size_t kMaxYields = 8;
 
 /// The tensors that the regions within `root` yield, if they need barriers.

@@ -17,8 +17,8 @@ using namespace subfloor;
 /// The analysis takes time cubic in the number of loops and branches that one
 /// tensor passes through in a row.
 constexpr unsigned kMaxRunLength = 48;
-/// It is worse still in the number that a tensor is yielded from, one in
-/// another.
+/// It grows faster still with the depth of nested loops and branches that yield
+/// the tensor.
 constexpr unsigned kDepthBetweenCopies = 16;
 
 static Value createCopy(OpBuilder &builder, Value tensor) {

@@ -50,7 +50,9 @@ static void narrowToElement(OpOperand &buffer, MutableOperandRange indices) {
 /// Brackets a host op, and the ops within it, with maps of their buffers.
 static void mapOperands(Operation *op, const BufferViewFlowAnalysis &flow) {
   llvm::MapVector<Value, SmallVector<OpOperand *>> uses;
-  // A view, such as a reshape, outlives the mapping, and reads only its shape.
+  // The source of a view is not mapped: the view would outlive the mapping, and
+  // it reads no elements. The shape operand of a reshape is read, and is
+  // mapped.
   auto view = dyn_cast<ViewLikeOpInterface>(op);
   op->walk([&](Operation *nested) {
     for (OpOperand &use : nested->getOpOperands())
@@ -89,7 +91,8 @@ static bool accessesMemoryOnHost(Operation *op, const SymbolTable &symbols) {
          !isMemoryEffectFree(op);
 }
 
-/// A buffer lives where it is written, or else where it is wanted.
+/// A buffer lives on the side that writes it. If both sides do, or neither, it
+/// lives in `wanted`, the place of the result that it becomes.
 static Place choosePlace(exec::AllocOp alloc, std::optional<Place> wanted,
                          const BufferViewFlowAnalysis &flow) {
   SmallVector<Operation *> writers = getWriters(alloc, flow);

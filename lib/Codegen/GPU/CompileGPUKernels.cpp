@@ -50,7 +50,8 @@ static LogicalResult lowerToNVVM(gpu::GPUModuleOp module) {
   for (auto function : module.getOps<gpu::GPUFuncOp>())
     parameterAttrs[function.getNameAttr()] = function.getArgAttrsAttr();
 
-  // In two steps, as the GPU patterns would call libdevice for all math.
+  // The GPU patterns would call libdevice for all math, so the ops that LLVM
+  // lowers exactly are converted first.
   RewritePatternSet exact(context);
   populateScalarsToLLVMPatterns(converter, exact);
   ConversionTarget exactTarget = target;

@@ -26,8 +26,9 @@ constexpr unsigned kGlobalAddressSpace = 1;
 
 namespace {
 
-/// What a step is: one element, or 16 bytes of the narrowest operand, or that
-/// with one element of each `divisor`.
+/// How much a thread handles in one step. `Narrow` takes one element, and
+/// `Wide` 16 bytes of the narrowest operand. `Uniform` is like `Wide`, but
+/// reads only one element of each `divisor` input.
 enum class Variant { Narrow, Wide, Uniform };
 
 class KernelBuilder {
@@ -49,9 +50,9 @@ private:
   struct Parameters {
     /// Null for an operand that is passed by value.
     Value address;
-    /// That of a single element. It counts if the address is null at run time.
+    /// For a single element: its value, which is used if `address` is null.
     Value value;
-    /// That of an array, along the outermost loop.
+    /// For an array: its stride in bytes along the outermost loop.
     Value stride;
   };
 
@@ -122,11 +123,14 @@ Expr KernelBuilder::readTable(Type type, ArrayRef<LLVM::GEPArg> indices) {
                                                    tableType, table, indices))};
 }
 
-/// Takes the index along each inner loop off the steps, by a multiplication in
-/// place of a division. What remains is the index along the outermost.
+/// Turns the linear index of each step into addresses. Dividing it by the size
+/// of an inner loop gives the index along that loop as the remainder, and the
+/// last quotient is the index along the outermost. The table has a multiplier
+/// and a shift for each size, so no division is needed.
 SmallVector<KernelBuilder::Addresses>
 KernelBuilder::locate(ArrayRef<Value> steps) {
-  // For each step, what remains of it and then the offset into each array.
+  // The loop carries, for each step, the quotient and the offset into each
+  // array.
   size_t group = 1 + arrays.size();
   Value zero = arith::ConstantIntOp::create(builder, 0, 64);
   SmallVector<Value> state(steps.size() * group, zero);
@@ -234,7 +238,8 @@ void KernelBuilder::store(unsigned output, Value value, Value address) {
 }
 
 /// LLVM would compare narrow lanes one by one, so this tests a word at a time.
-/// A lane that borrows into its top bit was zero, or lies above one that was.
+/// Subtracting 1 from every lane sets a top bit that was clear only if some
+/// lane was zero.
 static Expr isAnyZeroByWords(Expr x) {
   if (!x.isVector() || !llvm::is_contained({8U, 16U}, x.getWidth()) ||
       x.getLanes() * x.getWidth() < 32)

@@ -203,7 +203,8 @@ Value RuntimeLowering<exec::MapOp>::lower(exec::MapOp op, OpAdaptor adaptor,
       "subfloorRtMapToHost", getPointerType(builder),
       {builder.getElementSize(type), builder.getWord(type.getRank())},
       builder.describe(type, adaptor.getSource()));
-  // The offset stays, as the type may fix it, so step back by as much.
+  // The runtime returns the address of the first element. The type may require
+  // the descriptor to keep its offset, so subtract that from the address.
   MemRefDescriptor mapped(adaptor.getSource());
   Value back = LLVM::SubOp::create(builder, builder.getWord(0),
                                    mapped.offset(builder, op.getLoc()));

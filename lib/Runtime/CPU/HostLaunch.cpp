@@ -7,7 +7,7 @@
 
 using namespace subfloor::runtime;
 
-/// The least traffic that repays waking another thread.
+/// A thread must have this many bytes to read and write to be worth waking.
 constexpr int64_t kBytesPerThread = 1 << 20;
 constexpr int64_t kChunksPerThread = 8;
 
@@ -51,7 +51,8 @@ int32_t subfloor::runtime::launchOnHost(const SubfloorContext &context,
                        /*grain=*/1, tiles.getScratchBytes(),
                        [&](auto... part) { return tiles.run(part...); });
   }
-  // Round chunks keep the alignment, and leave no partial vectors.
+  // Chunks that are multiples of a buffer start aligned, and end on a whole
+  // vector.
   Tiling tiling(layout, nest, kernel, uniformKernel);
   return runInChunks(context, tiling.getTraffic(), tiling.getNumRows(),
                      kBufferElements, tiling.getScratchBytes(),

@@ -78,7 +78,8 @@ struct TolerantEnvironment : Eigen::StlThreadEnvironment {
 
 using Pool = Eigen::ThreadPoolTempl<TolerantEnvironment>;
 
-/// Outlives the call, as a worker may wake up when all is done.
+/// The workers share ownership of a job, because one may start only after the
+/// others have finished it and the caller has returned.
 struct Job {
   const std::function<void(unsigned, int64_t)> *work;
   int64_t numChunks;

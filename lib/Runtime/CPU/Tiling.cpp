@@ -8,19 +8,22 @@
 
 using namespace subfloor::runtime;
 
-/// Rows shorter than this are not worth a call each, and are joined.
+/// Calling the kernel for each row this short would cost more than the work, so
+/// several are passed together.
 constexpr int64_t kShortRow = 48;
 
-/// The traffic beyond which results would leave the cache before any use.
+/// The size of the last-level cache. A launch that moves more bytes than this
+/// evicts its own results, so it gains nothing by caching them.
 static int64_t getCacheBytes() {
-  // A larger last-level cache is shared out among many cores.
+  // Many cores share a larger cache, so one launch cannot count on all of it.
   constexpr long kLargest = 32 << 20;
   static const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
   return bytes > 0 ? std::min(bytes, kLargest) : kLargest;
 }
 
-/// Whether the page of `address` has been used. The system clears a new page
-/// on first use, which leaves it in the cache.
+/// Whether the page of `address` has been touched before. If not, the system
+/// will zero it through the cache, and stores that bypass the cache gain
+/// nothing.
 static bool isResident(char *address) {
   unsigned char status = 0;
   address -= reinterpret_cast<uintptr_t>(address) % sysconf(_SC_PAGESIZE);
@@ -99,8 +102,10 @@ bool Tiling::shouldBypassCache() const {
       layout.numOperands != output + 1 ||
       (!buffers.empty() && buffers.back().operand == output))
     return false;
-  // A load waits for a store just before it whose address has the same low 12
-  // bits, and a store that bypasses the cache takes long.
+  // The CPU stalls a load behind a pending store whose address has the same low
+  // 12 bits ("4K aliasing"), and a store that bypasses the cache is pending for
+  // long. That happens if the output is slightly ahead of an input, modulo
+  // 4096.
   constexpr uintptr_t kAliasPeriod = 4096, kStoresInFlight = 256;
   auto getAddress = [&](unsigned i) {
     return reinterpret_cast<uintptr_t>(nest.operands[i].data);
@@ -123,7 +128,7 @@ bool Tiling::hasStrides(unsigned operand, int64_t innermost) const {
 }
 
 void Tiling::addBuffer(unsigned operand) {
-  // Whole vectors, where there is room for that.
+  // Make a tile a whole number of vectors if it can be, so that it has no tail.
   rowsPerTile = kBufferElements / rowLength;
   if (rowsPerTile > layout.lanes)
     rowsPerTile -= rowsPerTile % layout.lanes;
@@ -174,8 +179,9 @@ int32_t Tiling::run(int64_t firstRow, int64_t endRow, char *scratch) const {
   bool hasPlainLines = splitDim + 1 < nest.rank && buffers.empty() &&
                        lineLength % layout.lanes == 0;
   for (int64_t row = firstRow;;) {
-    // A matrix with a row or a column spends its time here. The last line is
-    // left to the code below, which knows how to move on from it.
+    // This is the fast path for a matrix with a broadcast row or column: one
+    // call of the kernel for each run along `splitDim`. The last run is left to
+    // the general code below, which carries the position into the outer loops.
     if (hasPlainLines && position[splitDim] == 0) {
       unsigned dim = splitDim + 1, output = layout.numInputs;
       bool canRun = !bypassCache || (reinterpret_cast<uintptr_t>(data[output]) |
@@ -259,7 +265,9 @@ int32_t Tiling::runContiguous(char *const *data, int64_t count) const {
   int32_t failure = 0;
   bool bypass = bypassCache && count >= 4 * lanes;
   if (bypass) {
-    // Reach an aligned address by an ordinary step, which the next overlaps.
+    // Stores that bypass the cache must be aligned. One ordinary step covers
+    // the elements before the first aligned address; a few are then computed
+    // twice.
     int64_t step = steps[layout.numInputs];
     int64_t gap = static_cast<int64_t>(
         -reinterpret_cast<uintptr_t>(data[layout.numInputs]) % kWideAlignment);
@@ -275,7 +283,9 @@ int32_t Tiling::runContiguous(char *const *data, int64_t count) const {
   }
   if (done == count)
     return failure;
-  // The last step overlaps the one before, unless that changed its inputs.
+  // The tail is covered by a whole step that ends at the last element. In
+  // place, that would read elements which are already results, so it is padded
+  // instead.
   return getFirstFailure(failure,
                          done && !isInPlace
                              ? runVectors(data, count - lanes, lanes, false)

@@ -19,6 +19,8 @@ namespace subfloor::runtime {
 /// The elements in an operand's buffer: a few of these stay in the L1 cache.
 inline constexpr int64_t kBufferElements = 1024;
 
+/// A kernel returns the number of its first failed check, or 0. This combines
+/// two such statuses.
 inline int32_t getFirstFailure(int32_t a, int32_t b) {
   return a && b ? std::min(a, b) : a | b;
 }
@@ -45,7 +47,8 @@ private:
   struct Buffer {
     unsigned operand;
     int64_t scratchOffset;
-    /// From the start of a tile to each of its elements; null if all are zero.
+    /// The offset in bytes of each element from the start of its tile. Null if
+    /// the whole tile is one repeated element.
     std::unique_ptr<int64_t[]> offsets;
   };
   /// What a buffer holds, so that a repeating tile is gathered once.
@@ -70,7 +73,8 @@ private:
   unsigned splitDim = 0;
   int64_t rowLength = 1, rowsPerTile = INT64_MAX;
   int64_t traffic = 0, scratchBytes = 0;
-  /// How far the kernel moves for each element: 0 if it reads just one.
+  /// For each operand, the bytes between the elements that the kernel sees, or
+  /// 0 if it reads only one.
   int64_t steps[kMaxOperands];
   std::vector<Buffer> buffers;
   bool isInPlace = false, bypassCache;

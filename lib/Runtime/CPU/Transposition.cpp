@@ -1,4 +1,4 @@
-//===- Transposition.cpp - Inputs that lie the other way ------------------===//
+//===- Transposition.cpp - Tiles for transposed inputs --------------------===//
 
 #include "Transposition.h"
 
@@ -9,7 +9,7 @@ using namespace subfloor::runtime;
 constexpr int64_t kCacheLine = 64;
 /// A buffer has 64 rows of 512 elements at most, and stays in the L2 cache.
 constexpr int64_t kTileColumns = 512, kTileRows = 64;
-/// Below this, tiles are too small to repay their upkeep.
+/// With a smaller extent, setting up a tile costs more than it saves.
 constexpr int64_t kLeastExtent = 32;
 
 unsigned subfloor::runtime::findTransposedLoop(const KernelLayout &layout,
@@ -36,11 +36,11 @@ static constexpr int64_t getPitch(int64_t elementBytes) {
   return kTileColumns * elementBytes + kCacheLine;
 }
 
-/// Copies a tile whose columns and rows are so many bytes apart.
+/// Copies a tile into `buffer`, row by row. The steps are its strides in bytes.
 template <int64_t Bytes>
 static void copyTile(char *buffer, const char *data, int64_t columns,
                      int64_t columnStep, int64_t rows, int64_t rowStep) {
-  // Squares that the compiler can turn around in registers.
+  // The compiler transposes a square with rows of 16 bytes in vector registers.
   constexpr int64_t kSide = 16 / Bytes, kPrefetchColumns = 16;
   int64_t wholeRows = rowStep == Bytes ? rows - rows % kSide : 0;
   for (int64_t first = 0; first < columns; first += kSide) {

@@ -1,8 +1,8 @@
-//===- Transposition.h - Inputs that lie the other way ----------*- C++ -*-===//
+//===- Transposition.h - Tiles for transposed inputs ------------*- C++ -*-===//
 //
-// Along the inner loop, each element of such an input is on a cache line of its
-// own. So the nest runs in tiles, and each tile of the input is first turned
-// around in a buffer, whole lines at a time.
+// Along the inner loop, each element of a transposed input is on a different
+// cache line. So the nest runs in tiles, and each tile of that input is first
+// transposed into a buffer, which uses every line in full.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +13,8 @@
 
 namespace subfloor::runtime {
 
-/// The loop along which such an input is contiguous, or 0 if tiles do not pay.
+/// The loop along which a transposed input is contiguous, or 0 if there is no
+/// such input or the nest is too small for tiles.
 unsigned findTransposedLoop(const KernelLayout &layout, const LoopNest &nest);
 
 class Transposition {
