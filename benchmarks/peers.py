@@ -235,7 +235,9 @@ def libdivide(work: Work) -> Iterator[Call]:
     if case.dtype[-2:] not in ("32", "64") or case.dtype in FLOATS or case.b:
         return
     source = (tools.ROOT / "benchmarks/Libdivide.cpp").read_text()
-    divide = tools.build_library(source, "c++", f"-DELEMENT={case.dtype}_t").divide
+    # Version 3.0 has an error in a template that nothing here uses.
+    flags = f"-DELEMENT={case.dtype}_t", "-fdelayed-template-parsing"
+    divide = tools.build_library(source, "c++", *flags).divide
     a, out = (ctypes.c_void_p(x.ctypes.data) for x in (work.operands["a"], work.out))
     sizes = ctypes.c_int64(CONSTANT), ctypes.c_int64(case.size)
     yield from_python(case, partial(divide, a, out, *sizes), lambda _: work.out)

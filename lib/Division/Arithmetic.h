@@ -72,6 +72,15 @@ QuotientAndRemainder divideAsFloats(Expr a, Expr b, bool isSigned,
                                     const Site &site);
 Expr divideByMultiplier(Expr a, Expr b, bool isSigned, const Site &site);
 
+/// This needs AVX-512.
+QuotientAndRemainder divideWideIntegers(Expr a, Expr b, Division division);
+/// Both are unsigned, and a magnitude is at most 128.
+Expr divideBytes(Expr n, Expr d, bool isMagnitude, const Site &site);
+
+/// Corrects a `guess` that is the floored quotient or one more, by the sign of
+/// the signed remainder that it leaves.
+QuotientAndRemainder stepDownToFloor(Expr guess, Expr remainder, Expr b);
+
 /// The rounded quotient by `b`, which is the positive constant `d`, if knowing
 /// that gives a shorter way.
 std::optional<Expr> divideByConstant(Expr a, Expr b, int64_t d,

@@ -1,4 +1,6 @@
 add_subfloor_library(SubfloorDivision
+  AVX512.cpp
+  Bytes.cpp
   ExpandDivision.cpp
   Expansion.cpp
   FloatDivision.cpp
@@ -10,6 +12,7 @@ add_subfloor_library(SubfloorDivision
   IntegersByMultiplier.cpp
   PrepareDivisors.cpp
   Target.cpp
+  WideIntegers.cpp
 
   DEPENDS SubfloorDivisionIncGen
   LINK SubfloorArithToExec SubfloorExec

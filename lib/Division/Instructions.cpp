@@ -2,6 +2,7 @@
 
 #include "Instructions.h"
 
+#include "AVX512.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -36,6 +37,8 @@ Expr subfloor::floor(Expr x, const Site &site) {
 
 Expr subfloor::floorToBits(Expr x, const Site &site) {
   double rounder = getRounder(x.getWidth());
+  if (avx512::canTake(x, site))
+    return avx512::add(x, x.like(rounder), avx512::Round::Down).getBits();
   if (site.target.hasRounding)
     return (x.apply<math::FloorOp>() + rounder).getBits();
   Expr nearest = x + rounder;
@@ -43,50 +46,99 @@ Expr subfloor::floorToBits(Expr x, const Site &site) {
   return nearest.getBits() + isAbove.resize(x.getWidth(), /*isSigned=*/true);
 }
 
-static Expr callIntrinsic(const Twine &name, Expr first, ValueRange rest = {}) {
-  ImplicitLocOpBuilder &builder = first.getBuilder();
-  SmallVector<Value> operands = {first};
-  llvm::append_range(operands, rest);
+Expr subfloor::mapRegisters(ArrayRef<Expr> vectors, unsigned registerBits,
+                            function_ref<Expr(ArrayRef<Expr>)> emit) {
+  if (vectors.front().getLanes() * vectors.front().getWidth() <= registerBits)
+    return emit(vectors);
+  SmallVector<Expr> firsts, seconds;
+  for (Expr vector : vectors) {
+    auto [first, second] = vector.split();
+    firsts.push_back(first);
+    seconds.push_back(second);
+  }
+  Expr first = mapRegisters(firsts, registerBits, emit);
+  return first.append(mapRegisters(seconds, registerBits, emit));
+}
+
+Expr subfloor::callIntrinsic(const Twine &name, Expr like,
+                             ValueRange operands) {
+  ImplicitLocOpBuilder &builder = like.getBuilder();
   return {builder,
-          LLVM::CallIntrinsicOp::create(builder, first.getType(),
+          LLVM::CallIntrinsicOp::create(builder, like.getType(),
                                         builder.getStringAttr(name), operands)
               .getResult(0)};
 }
 
-static Expr estimateWithAVX512(Expr x) {
-  unsigned bits = x.getLanes() * x.getWidth();
-  if (bits > 512) {
-    auto [first, second] = x.split();
-    Expr estimate = estimateWithAVX512(first);
-    return estimate.append(estimateWithAVX512(second));
-  }
-  Value everyLane = arith::ConstantIntOp::create(x.getBuilder(), -1,
-                                                 std::max(x.getLanes(), 8U));
-  return callIntrinsic("llvm.x86.avx512.rcp14.p" +
-                           Twine(x.getWidth() == 32 ? "s." : "d.") +
-                           Twine(bits),
-                       x, {x, everyLane});
+static bool isX86Vector(const Site &site) {
+  return site.isVector() && site.target.family == DivisionTarget::Family::X86;
+}
+
+Expr subfloor::multiplyHigh(Expr x, Expr factor, const Site &site) {
+  if (!isX86Vector(site) || !factor.isVector())
+    return (x.resize(32) * x.like(factor).resize(32) >> 16).resize(16);
+  // LLVM finds the instruction only if the extensions are in the same block,
+  // and that of a prepared vector is not.
+  return mapRegisters(
+      {x, factor}, 8 * site.target.vectorBytes, [](ArrayRef<Expr> parts) {
+        unsigned lanes = parts[0].getLanes();
+        return callIntrinsic(lanes == 32   ? "llvm.x86.avx512.pmulhu.w.512"
+                             : lanes == 16 ? "llvm.x86.avx2.pmulhu.w"
+                                           : "llvm.x86.sse2.pmulhu.w",
+                             parts[0], {Value(parts[0]), Value(parts[1])});
+      });
+}
+
+static Expr estimateOnX86(Expr x, const DivisionTarget &target) {
+  return mapRegisters(x, 8 * target.vectorBytes, [&](ArrayRef<Expr> parts) {
+    Expr part = parts.front();
+    unsigned bits = part.getLanes() * part.getWidth();
+    if (!target.hasAVX512())
+      return callIntrinsic(bits == 256 ? "llvm.x86.avx.rcp.ps.256"
+                                       : "llvm.x86.sse.rcp.ps",
+                           part, Value(part));
+    Value everyLane = arith::ConstantIntOp::create(
+        x.getBuilder(), -1, std::max(part.getLanes(), 8U));
+    return callIntrinsic("llvm.x86.avx512.rcp14.p" +
+                             Twine(x.getWidth() == 32 ? "s." : "d.") +
+                             Twine(bits),
+                         part, {Value(part), Value(part), everyLane});
+  });
 }
 
 static Expr estimateOnGPU(Expr x) {
   return x.mapLanes([&](int64_t lane) {
+    Expr element = x[lane];
     return callIntrinsic("llvm.nvvm.rcp.approx.ftz." +
                              Twine(x.getWidth() == 32 ? 'f' : 'd'),
-                         x[lane]);
+                         element, Value(element));
   });
 }
 
+/// The bits that the target's estimate of a reciprocal gets right, or 0 if it
+/// has none.
+static unsigned getEstimateBits(Expr x, const Site &site) {
+  if (site.isVector() && site.target.isGPU())
+    return x.getWidth() == 32 ? 23 : 18;
+  if (!isX86Vector(site))
+    return 0;
+  return site.target.hasAVX512() ? 14 : x.getWidth() == 32 ? 11 : 0;
+}
+
 Expr subfloor::getReciprocal(Expr x, unsigned bits, const Site &site) {
-  bool isGPU = site.target.isGPU();
-  if (!site.isVector() || site.isPrepared ||
-      !(isGPU || site.target.hasAVX512()))
+  unsigned known = x.isVector() ? getEstimateBits(x, site) : 0;
+  // Refining AVX's poor estimate takes longer than a division.
+  if (known < std::min(bits, 14U) || (site.isPrepared && known < bits))
     return x.like(1) / x;
-  Expr reciprocal = isGPU ? estimateOnGPU(x) : estimateWithAVX512(x);
-  // Each step of Newton's method doubles the bits that are right.
-  unsigned known = !isGPU ? 14 : x.getWidth() == 32 ? 23 : 18;
-  for (; known < bits; known *= 2) {
+  Expr reciprocal =
+      site.target.isGPU() ? estimateOnGPU(x) : estimateOnX86(x, site.target);
+  // With e for its relative error, the estimate times 1 + e has the error e^2,
+  // and times 1 + e + e^2 it has e^3.
+  while (known < bits) {
     Expr error = (-x).apply<math::FmaOp>(reciprocal, 1);
-    reciprocal = reciprocal.apply<math::FmaOp>(error, reciprocal);
+    bool triples = 2 * known < bits && 3 * known > bits;
+    Expr step = triples ? error.apply<math::FmaOp>(error, error) : error;
+    reciprocal = reciprocal.apply<math::FmaOp>(step, reciprocal);
+    known *= triples ? 3 : 2;
   }
   return reciprocal;
 }

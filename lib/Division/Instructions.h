@@ -32,6 +32,18 @@ Expr floor(Expr x, const Site &site);
 /// The bits of `floor(x)` plus the rounder.
 Expr floorToBits(Expr x, const Site &site);
 
+/// Applies `emit` to parts of the vectors that fit a register, and joins the
+/// results.
+Expr mapRegisters(llvm::ArrayRef<Expr> vectors, unsigned registerBits,
+                  llvm::function_ref<Expr(llvm::ArrayRef<Expr>)> emit);
+
+/// Calls an intrinsic of LLVM whose result has the type of `like`.
+Expr callIntrinsic(const llvm::Twine &name, Expr like,
+                   mlir::ValueRange operands);
+
+/// The upper half of the unsigned product of 16-bit integers.
+Expr multiplyHigh(Expr x, Expr factor, const Site &site);
+
 /// `1 / x` in float32 or float64, with a relative error of at most 2^-`bits`.
 /// That can be all but the last bit. A GPU takes a subnormal `x` for zero, and
 /// gives zero for a subnormal result.

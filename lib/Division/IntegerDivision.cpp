@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Arithmetic.h"
+#include "AVX512.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -38,6 +38,14 @@ Expr subfloor::divideMagnitudes(Expr a, Expr b, Rounding rounding,
   return isFloor ? quotient : a.like(0) - quotient;
 }
 
+QuotientAndRemainder subfloor::stepDownToFloor(Expr guess, Expr remainder,
+                                               Expr b) {
+  Expr sign = b.getSignMask();
+  Expr isTooHigh = (remainder ^ sign) < sign;
+  return {isTooHigh.select(guess - 1, guess),
+          isTooHigh.select(remainder + b, remainder)};
+}
+
 bool subfloor::prefersIntegerDivider(unsigned width, const Site &site) {
   // Before AVX2, x86 lacks most arithmetic on 64-bit lanes.
   return site.form == Site::Form::Scalar ||
@@ -45,9 +53,16 @@ bool subfloor::prefersIntegerDivider(unsigned width, const Site &site) {
           (site.target.vectorBytes < 32 || !site.target.hasFMA));
 }
 
-static QuotientAndRemainder floorDivide(Expr a, Expr b, bool isSigned,
+static QuotientAndRemainder floorDivide(Expr a, Expr b, Division division,
                                         const Site &site) {
-  if (site.isPrepared && !b.isVector())
+  bool isSigned = division.isSigned;
+  unsigned width = a.getWidth();
+  if (width == 64 && avx512::canTake(a, site) &&
+      (site.isPrepared || site.target.hasFastDivider))
+    return divideWideIntegers(a, b, division);
+  bool hasByteMultipliers = width == 8 && site.isVector() &&
+                            site.target.family == DivisionTarget::Family::X86;
+  if ((site.isPrepared && !b.isVector()) || hasByteMultipliers)
     return withRemainder(divideByMultiplier(a, b, isSigned, site), a, b);
   if (!prefersIntegerDivider(a.getWidth(), site))
     return divideAsFloats(a, b, isSigned, site);
@@ -67,9 +82,11 @@ static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,
             divideByConstant(a, b, d.getSExtValue(), division, site))
       return withRemainder(*quotient, a, b);
   if (division.isFloored())
-    return floorDivide(a, b, division.isSigned, site);
+    return floorDivide(a, b, division, site);
   auto divide = [&](Expr n, Expr d) {
-    return floorDivide(n, d, /*isSigned=*/false, site).quotient;
+    Division plain{Rounding::Floor, /*isSigned=*/false, /*zeroGivesZero=*/false,
+                   /*needsRemainder=*/false, /*dividendRange=*/std::nullopt};
+    return floorDivide(n, d, plain, site).quotient;
   };
   if (division.isSigned)
     return withRemainder(divideMagnitudes(a, b, division.rounding, divide), a,

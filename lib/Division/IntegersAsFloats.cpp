@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AVX512.h"
 #include "Instructions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -26,49 +27,48 @@ static Expr divideInWiderFloats(Expr a, Expr b, bool isSigned,
 }
 
 //===----------------------------------------------------------------------===//
-// Vectors of 8 and 16 bits
+// Vectors, a word at a time
 //===----------------------------------------------------------------------===//
 
 namespace {
 
-/// Where an element lies in a 32-bit word. Elements are converted where they
-/// lie, because widening a vector moves them across it, which costs more.
+/// Where an element lies in a word, which is as wide as the float that it is
+/// divided in. Elements are converted where they lie, because widening a vector
+/// moves them across it, which costs more.
 struct Field {
   unsigned width, shift;
   bool isSigned;
 
   int64_t getMask() const { return (int64_t{1} << width) - 1; }
 
-  /// The element as a float, times a power of two that is the same for all.
+  /// The element as a float, times a power of two that is the same for all. A
+  /// signed element is at the top of the word.
   Expr getScaled(Expr words) const {
-    unsigned top = 32 - width;
-    Expr scaled = isSigned       ? (words << (top - shift)) & (getMask() << top)
+    unsigned top = words.getWidth() - width;
+    auto topMask = static_cast<int64_t>(~uint64_t{0} << top);
+    Expr scaled = isSigned       ? (words << (top - shift)) & topMask
                   : shift == top ? words >> top
                                  : words & (getMask() << shift);
-    return scaled.toFloat(words.getBuilder().getF32Type(), /*isSigned=*/true);
+    return scaled.toFloat(getFloatType(words.getBuilder(), words.getWidth()),
+                          /*isSigned=*/true);
   }
 
-  /// The element plus `offset`. It is put in the significand of a power of
-  /// two, which needs no conversion instruction.
-  Expr getExact(Expr words, const Site &site, double offset = 0) const {
-    Type f32 = words.getBuilder().getF32Type();
-    int64_t signBit = isSigned ? 1 << (width - 1) : 0;
-    if (site.target.isGPU()) {
-      Expr elements = words.regroup(width) ^ signBit;
-      Expr power = words.like(getBits(0x1p23, 32)).regroup(width);
-      SmallVector<int64_t> mask;
-      for (unsigned i = 0; i < power.getLanes(); ++i)
-        mask.push_back(i + (i * width % 32 ? power.getLanes() : shift / width));
-      return words.make<vector::ShuffleOp>(Value(elements), Value(power), mask)
-                 .regroup(32)
-                 .asFloat(f32) -
-             (0x1p23 + static_cast<double>(signBit) - offset);
-    }
-    unsigned place = shift % 16;
-    double bias = std::ldexp(1, static_cast<int>(23 - place)) +
-                  static_cast<double>(signBit);
-    Expr element = (words >> (shift - place)) & (getMask() << place);
-    return (element ^ getBits(bias, 32)).asFloat(f32) - (bias - offset);
+  /// The element plus `offset`. A shuffle puts it in the significand of a power
+  /// of two, which needs no conversion instruction.
+  Expr getExact(Expr words, double offset = 0) const {
+    unsigned wordWidth = words.getWidth();
+    double power = getRounder(wordWidth) / 1.5;
+    int64_t signBit = isSigned ? int64_t{1} << (width - 1) : 0;
+    Expr elements = words.regroup(width) ^ signBit;
+    Expr rest = words.like(getBits(power, wordWidth)).regroup(width);
+    SmallVector<int64_t> mask;
+    for (unsigned i = 0; i < rest.getLanes(); ++i)
+      mask.push_back(i +
+                     (i * width % wordWidth ? rest.getLanes() : shift / width));
+    return words.make<vector::ShuffleOp>(Value(elements), Value(rest), mask)
+               .regroup(wordWidth)
+               .asFloat(getFloatType(words.getBuilder(), wordWidth)) -
+           (power + static_cast<double>(signBit) - offset);
   }
 };
 
@@ -83,31 +83,52 @@ static Expr divideField(Expr a, Expr b, Field field, const Site &site) {
 /// The same without the divider. Moving `a` by half a unit, in the direction of
 /// the sign of `b`, keeps the floor, and puts the quotient at least 0.5 / |b|
 /// from any integer. That is over 2^-(width + 1) of its size, and the
-/// reciprocal is four times as exact. Taking off 0.5 then turns rounding to the
-/// nearest integer into rounding down.
+/// reciprocal is four times as exact.
 static Expr multiplyField(Expr a, Expr b, Field field, const Site &site) {
-  Expr reciprocal =
-      getReciprocal(field.getExact(b, site), field.width + 3, site);
+  bool canRoundDown = avx512::canTake(a, site);
+  // A conversion handles the sign for free.
+  bool isScaled = canRoundDown && field.isSigned;
+  Expr divisor = isScaled ? field.getScaled(b) : field.getExact(b);
+  Expr reciprocal = getReciprocal(divisor, field.width + 3, site);
+  Expr dividend = isScaled ? field.getScaled(a)
+                           : field.getExact(a, field.isSigned ? 0 : 0.5);
+  if (isScaled) {
+    Expr half = divisor.like(int64_t{1} << (a.getWidth() - field.width - 1));
+    dividend = dividend + half.apply<math::CopySignOp>(divisor);
+  }
+  Expr rounder = dividend.like(getRounder(a.getWidth()));
+  if (canRoundDown)
+    return avx512::multiplyAdd(dividend, reciprocal, rounder,
+                               avx512::Round::Down)
+        .getBits();
+  // Taking off 0.5 turns rounding to the nearest integer into rounding down.
   Expr offset = field.isSigned ? abs(reciprocal).apply<math::FmaOp>(0.5, -0.5)
                                : reciprocal.like(-0.5);
-  Expr dividend = field.getExact(a, site, field.isSigned ? 0 : 0.5);
-  return (dividend.apply<math::FmaOp>(reciprocal, offset) + getRounder(32))
-      .getBits();
+  return (dividend.apply<math::FmaOp>(reciprocal, offset) + rounder).getBits();
+}
+
+/// Whether to divide a field by a reciprocal. Where the divider is fast, it
+/// takes one field while the multipliers work on the other.
+static bool prefersReciprocal(Field field, const Site &site) {
+  const DivisionTarget &target = site.target;
+  if (site.isPrepared)
+    return target.hasFMA;
+  return target.isGPU() ||
+         (target.hasAVX512() && !(target.hasFastDivider && field.shift == 0));
 }
 
 static Expr divideInWords(Expr a, Expr b, bool isSigned, const Site &site) {
-  unsigned width = a.getWidth();
+  unsigned width = a.getWidth(), wordWidth = std::max(32U, 2 * width);
   // With too few lanes to fill a word, each gets a word of its own.
-  bool isPacked = a.getLanes() * width >= 32;
-  Expr aWords = isPacked ? a.regroup(32) : a.resize(32);
-  Expr bWords = isPacked ? b.regroup(32) : b.resize(32);
-  bool multiplies = site.target.isGPU() || site.target.hasAVX512() ||
-                    (site.isPrepared && site.target.hasFMA);
+  bool isPacked = a.getLanes() * width >= wordWidth;
+  Expr aWords = isPacked ? a.regroup(wordWidth) : a.resize(wordWidth);
+  Expr bWords = isPacked ? b.regroup(wordWidth) : b.resize(wordWidth);
   Expr result = aWords.like(0);
-  for (Field field{width, 0, isSigned}; field.shift < (isPacked ? 32 : width);
-       field.shift += width) {
-    Expr quotient = multiplies ? multiplyField(aWords, bWords, field, site)
-                               : divideField(aWords, bWords, field, site);
+  for (Field field{width, 0, isSigned};
+       field.shift < (isPacked ? wordWidth : width); field.shift += width) {
+    Expr quotient = prefersReciprocal(field, site)
+                        ? multiplyField(aWords, bWords, field, site)
+                        : divideField(aWords, bWords, field, site);
     result = result | ((quotient & field.getMask()) << field.shift);
   }
   return isPacked ? result.regroup(width) : result.resize(width);
@@ -162,12 +183,8 @@ static QuotientAndRemainder divideInHalves(Expr a, Expr b, bool isSigned,
   Expr guess = (high.getBits() << half) + low.getBits();
 
   Expr remainder = a - guess * b;
-  if (isSigned) {
-    Expr sign = b.getSignMask();
-    Expr isTooHigh =
-        ((remainder ^ sign) < sign).resize(width, /*isSigned=*/true);
-    return {guess + isTooHigh, remainder + (isTooHigh & b)};
-  }
+  if (isSigned)
+    return stepDownToFloor(guess, remainder, b);
   // If the top bit of `b` is set and the guess is 1, a negative remainder can
   // overflow. But then `a` is below `b`.
   Expr isBelow = a.isBelow(b);
@@ -202,7 +219,10 @@ QuotientAndRemainder subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
                                               const Site &site) {
   const DivisionTarget &target = site.target;
   unsigned width = a.getWidth();
-  if (width < 32 && site.isVector())
+  bool hasQuickDoubles =
+      target.hasAVX512() ? site.isPrepared || target.hasFastDivider
+                         : site.isPrepared && target.hasFMA && !target.isGPU();
+  if (site.isVector() && (width < 32 || (width == 32 && hasQuickDoubles)))
     return withRemainder(divideInWords(a, b, isSigned, site), a, b);
   if (width < 32 || (width == 32 && !target.hasFMA))
     return withRemainder(divideInWiderFloats(a, b, isSigned, site), a, b);

@@ -1,5 +1,6 @@
 //===- IntegersByConstant.cpp - Short cuts for a known divisor ------------===//
 
+#include "AVX512.h"
 #include "Instructions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -87,6 +88,10 @@ std::optional<Expr> subfloor::divideByConstant(Expr a, Expr b, int64_t d,
       return divideSmall(n, b, d, static_cast<int64_t>(size), site);
     });
   }
+  // AVX-512 has a better way for dividends that no float holds exactly.
+  if (a.getWidth() == 64 && avx512::canTake(a, site) && isFloored &&
+      (max - min) >> 49)
+    return std::nullopt;
   // Adding a multiple of the divisor removes the sign.
   Product multiples = min < 0 ? (d - 1 - min) / d : 0;
   Product offset = multiples * d + (isFloored ? 0 : d - 1);

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Arithmetic.h"
+#include "Instructions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -59,37 +59,18 @@ static Expr divideWide(Wide n, Expr d) {
 }
 
 //===----------------------------------------------------------------------===//
-// 8 and 16 bits
+// 16 bits
 //===----------------------------------------------------------------------===//
-
-/// The upper half of the unsigned product of 16-bit lanes and a scalar.
-static Expr multiplyHigh(Expr x, Expr factor) {
-  return (x.resize(32) * x.like(factor).resize(32) >> 16).resize(16);
-}
-
-/// With m = 65535 / d, the quotient is (n + 1) * m >> 16. That product is below
-/// (n + 1) / d, but by no more than 255/256 of 1 / d, so it is never below
-/// n / d, even with 255/256 in place of the 1.
-static Expr divideBytes(Expr n, Expr d, const Site &site) {
-  Expr wide = d.apply<arith::MaxUIOp>(1).resize(16);
-  Expr factor = wide.like(0xFFFF) / wide;
-  if (!site.isVector())
-    return multiplyHigh(n.resize(16) + 1, factor).resize(8);
-  // Vector units do not multiply bytes, so this takes them in pairs.
-  Expr pairs = n.regroup(16);
-  Expr even = multiplyHigh((pairs & 0xFF) + 1, factor);
-  return (even | (multiplyHigh(pairs | 0xFF, factor) & 0xFF00)).regroup(8);
-}
 
 /// With k = 17 + log2(d), m has 17 bits and is at most 1 too small. So n * m
 /// is less than 2^16 too small, and an addend of 2^16 leaves it too large by at
 /// most 2^16, which is below 2^k / d. A rounded average of n and the product
 /// with the low bits of m accounts for both its top bit and the addend.
-static Expr divideShorts(Expr n, Expr d) {
+static Expr divideShorts(Expr n, Expr d, const Site &site) {
   d = d.apply<arith::MaxUIOp>(1);
   Expr log = getLog2(d);
   Expr factor = (((d.like(1) << log).resize(32) << 17) - 1) / d.resize(32);
-  Expr product = multiplyHigh(n, factor.resize(16));
+  Expr product = multiplyHigh(n, factor.resize(16), site);
   Expr either = n | product;
   return (either - ((n ^ product) >> 1)) >> log;
 }
@@ -153,8 +134,8 @@ static Expr divideSigned(Expr a, Expr b, const Site &site) {
   Expr sign = b.getSignMask();
   Expr d = ((b ^ sign) - sign).apply<arith::MaxUIOp>(1);
   Expr log = getLog2(d - 1);
-  // For d = 1, m would be 2^width, which does not fit. One less is close
-  // enough.
+  // For d = 1, m would be 2^width, which does not fit. With 2^width - 1 the
+  // relative error is 2^-width, and the bound above still holds.
   Expr isOne = (d == 1).resize(width);
   Expr factor = divideWide({(d.like(1) << log) - isOne, (d >> 1) - isOne}, d);
 
@@ -183,7 +164,8 @@ Expr subfloor::divideByMultiplier(Expr a, Expr b, bool isSigned,
   if (a.getWidth() > 16)
     return isSigned ? divideSigned(a, b, site) : divideUnsigned(a, b, site);
   auto divide = [&](Expr n, Expr d) {
-    return n.getWidth() == 8 ? divideBytes(n, d, site) : divideShorts(n, d);
+    return n.getWidth() == 8 ? divideBytes(n, d, /*isMagnitude=*/isSigned, site)
+                             : divideShorts(n, d, site);
   };
   return isSigned ? divideMagnitudes(a, b, Rounding::Floor, divide)
                   : divide(a, b);

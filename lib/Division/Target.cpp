@@ -22,6 +22,9 @@ static DivisionTarget describeX86(const StringMap<bool> &features) {
     target.vectorBytes = 64;
   target.hasFMA = features.lookup("fma");
   target.hasRounding = features.lookup("sse4.1");
+  target.hasByteTables = target.hasAVX512() && features.lookup("avx512vbmi");
+  // Only AMD's processors have SSE4a.
+  target.hasFastDivider = features.lookup("sse4a") && features.lookup("avx2");
   return target;
 }
 

@@ -29,6 +29,11 @@ struct DivisionTarget {
   bool hasFMA = false;
   /// Whether one instruction rounds a float to a whole number.
   bool hasRounding = false;
+  /// Whether one instruction looks bytes up in a table of 128 (AVX-512 VBMI).
+  bool hasByteTables = false;
+  /// Whether a division of floats takes about as long as ten other vector
+  /// instructions, as on AMD's processors. On Intel's it takes twice that.
+  bool hasFastDivider = false;
 };
 
 } // namespace subfloor
