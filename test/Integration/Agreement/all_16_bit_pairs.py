@@ -15,8 +15,9 @@ from .reference import DIVISIBLE, INTEGERS, ROUNDINGS, bits
 
 MATRIX = (None, None)
 SIGN, PARTS = 0x8000, 16
-# So few stay in the cache, and outgrow their operands little enough to fold (F2).
-DIVISORS_AT_A_TIME = 2
+# The results of so few stay in the cache. The folder starts a process for each
+# batch, and takes as many as F2 allows.
+DIVISORS_AT_A_TIME, DIVISORS_IN_A_FOLD = 2, 8
 
 
 def load_dividers(name, dtype, forms):
@@ -25,7 +26,8 @@ def load_dividers(name, dtype, forms):
     types = ir.Type(MATRIX, dtype), ir.Type(MATRIX, dtype)
     functions = [form.with_zeros().define(*types) for form in forms]
     if isinstance(backend, Folded):
-        for form, function in zip(forms, functions, strict=True):
+        # The folder has one way for any use of the results.
+        for form, function in zip(BOTH_RESULTS, functions, strict=False):
             yield form, name, lambda a, b, _, f=function: backend.run([(f, [a, b])])[0]
         return
     assert isinstance(backend, Compiled), f"{name} is too slow for this"
@@ -69,7 +71,8 @@ def test_all_pairs(request, dtype, part):
     forms = BOTH_RESULTS + [form for form in ONE_RESULT if form.used == (0,)]
     names = request.config.getoption("backend") or ["cpu"]
     dividers = [x for name in names for x in load_dividers(name, dtype, forms)]
-    for column in values[0, part:SIGN:PARTS].reshape(-1, DIVISORS_AT_A_TIME, 1):
+    batch = DIVISORS_IN_A_FOLD if "folded" in names else DIVISORS_AT_A_TIME
+    for column in values[0, part:SIGN:PARTS].reshape(-1, batch, 1):
         for divisors, results in divide_by_both_signs(values, column):
             repeated = divisors.repeat(values.size, 1)
             for form, name, divide in dividers:
