@@ -1,5 +1,6 @@
 //===- CheckInput.cpp - Refusing what the target cannot run ---------------===//
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "subfloor/Dialect/ConstantData.h"
@@ -24,6 +25,11 @@ static bool exceedsMaxRank(Type type) {
   return shaped && shaped.hasRank() && shaped.getRank() > SUBFLOOR_MAX_RANK;
 }
 
+static bool isScalable(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && vector.isScalable();
+}
+
 namespace {
 
 struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
@@ -42,6 +48,8 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
       if (!isExit() && llvm::any_of(op->getResultTypes(), exceedsMaxRank))
         refuse(op->getLoc())
             << "a tensor may have a rank of at most " << SUBFLOOR_MAX_RANK;
+      if (!isExit())
+        checkVectors(op);
       if (auto creation = dyn_cast<CreationOpInterface>(op))
         checkPlace(creation);
       if (op->hasTrait<OpTrait::ConstantLike>())
@@ -85,6 +93,18 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
                 "stages on it with subfloor-opt";
     });
     return failure(result.wasInterrupted());
+  }
+
+  void checkVectors(Operation *op) {
+    if (llvm::any_of(op->getResultTypes(), isScalable) &&
+        llvm::none_of(op->getOperandTypes(), isScalable))
+      refuse(op->getLoc()) << "a vector must have a fixed length";
+    // These assume a contiguous buffer, and their indices cannot be checked.
+    if (isa<vector::GatherOp, vector::ScatterOp>(op) &&
+        isa<TensorType>(op->getOperand(0).getType()))
+      refuse(op->getLoc()) << op->getName()
+                           << " cannot access a tensor; leave the loop that "
+                              "indexes it unvectorised";
   }
 
   void checkPlace(CreationOpInterface op) {

@@ -22,6 +22,14 @@ func.func @faults() {
 }
 {-# dialect_resources: { builtin: { one: "0x0400000001000000" } } #-}
 
+func.func @vectors(%t: tensor<?xi32>, %i: index, %v: vector<4xi32>, %mask: vector<4xi1>) {
+  // expected-error @+1 {{a vector must have a fixed length}}
+  %0 = vector.create_mask %i : vector<[4]xi1>
+  // expected-error @+1 {{vector.gather cannot access a tensor}}
+  %1 = vector.gather %t[%i] [%v], %mask, %v : tensor<?xi32>, vector<4xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+  return
+}
+
 //--- cuda.mlir
 
 func.func @places_are_accepted() {

@@ -190,6 +190,16 @@ def test_transposition_and_reduction(backend, rng):
     check(vectorized(backend, 2, 4), cases)
 
 
+@marks.one_cpu
+def test_matrix_product(backend, rng):
+    matrix = ir.Type((None, None), INT32)
+    product = f"""linalg.matmul ins(%arg0, %arg1 : {matrix}, {matrix})
+        outs(%arg2 : {matrix}) -> {matrix}"""
+    function = ir.one_op([matrix] * 3, matrix, product)
+    a, b, c = data.random_values(rng, INT32, (3, 5, 5))
+    check(vectorized(backend, 2, 2, 4), [Case(function, [a, b, c], a @ b + c)])
+
+
 def read_and_write(in_bounds, mask):
     """Adds 1 to four elements from position %arg1 on."""
     type = ir.Type((None,), INT32)
