@@ -35,7 +35,10 @@ typedef enum SubfloorStatus {
   /** The program's calls would overflow the stack of this thread. */
   SUBFLOOR_RECURSION_TOO_DEEP,
   /** The check given to `subfloorSetInterruptCheck` ended the call. */
-  SUBFLOOR_INTERRUPTED
+  SUBFLOOR_INTERRUPTED,
+  /** The program was compiled for a CPU with instructions that this one lacks.
+   */
+  SUBFLOOR_UNSUPPORTED_CPU
 } SubfloorStatus;
 
 typedef enum SubfloorDType {

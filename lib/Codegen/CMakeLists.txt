@@ -6,10 +6,12 @@ foreach(name X86 AArch64 NVPTX)
 endforeach()
 
 add_subfloor_library(SubfloorCodegen
+  CPU/CloneForCPUs.cpp
   CPU/GenerateCPUKernels.cpp
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
   Host/BoolLoads.cpp
+  Host/CPUChoice.cpp
   Host/Descriptors.cpp
   Host/LowerHostToLLVM.cpp
   Host/RuntimeCalls.cpp
@@ -30,6 +32,7 @@ add_subfloor_library(SubfloorCodegen
   MLIRGPUToNVVMTransforms
   MLIRGPUTransforms
   MLIRIndexToLLVM
+  MLIRLinalgDialect
   MLIRMathToLibm
   MLIRMathToLLVM
   MLIRMemRefToLLVM

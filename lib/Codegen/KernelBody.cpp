@@ -38,15 +38,19 @@ void subfloor::generateKernels(
     if (kernel.getCode() || kernel.getOnDevice() != onDevice)
       continue;
     // No symbol of the user's is taken: those could not stand in PTX.
-    GeneratedCode code =
-        generate(kernel, "__subfloor_kernel" + std::to_string(index));
+    std::string name = "__subfloor_kernel" + std::to_string(index);
+    // A profile then shows which version runs.
+    if (StringAttr cpu = exec::ExecDialect::CpuAttrHelper(module.getContext())
+                             .getAttr(kernel))
+      name += "." + cpu.str();
+    GeneratedCode code = generate(kernel, name);
     SmallVector<Attribute> checks;
     for (auto check : kernel.getRegion().getOps<exec::RequireOp>())
       checks.push_back(builder.getAttr<exec::CheckAttr>(check.getKind(),
                                                         check.getDetailAttr()));
     kernel.setCodeAttr(builder.getAttr<exec::CodeAttr>(
-        code.lanes, code.general, code.uniform, code.narrow,
-        builder.getArrayAttr(checks)));
+        code.lanes, code.general, code.uniform, code.narrow, code.gathering,
+        code.transposing, builder.getArrayAttr(checks)));
     kernel.getBody()->erase();
   }
 }

@@ -35,6 +35,7 @@ struct KernelOperands {
 struct GeneratedCode {
   unsigned lanes;
   mlir::SymbolRefAttr general, uniform, narrow;
+  mlir::SymbolRefAttr gathering = {}, transposing = {};
 };
 
 /// Replaces the body of each kernel for that side by what `generate` makes of

@@ -3,6 +3,8 @@
 #include "subfloor/Codegen/TargetMachine.h"
 
 #include "subfloor/Runtime/ABI.h"
+#include "subfloor/Runtime/CPUFeatures.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Config/Targets.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -43,11 +45,29 @@ static bool isHostArchitecture(const Triple &triple) {
   return triple.getArch() == Triple(sys::getProcessTriple()).getArch();
 }
 
+static Triple getTriple(StringRef name) {
+  return Triple(
+      Triple::normalize(name.empty() ? sys::getProcessTriple() : name.str()));
+}
+
+ArrayRef<subfloor::CPULevel> subfloor::getPortableLevels(StringRef triple) {
+  // Features alone decide which level runs, and only AMD's CPUs have all those
+  // of znver4. A level that shares code must have the features of that code.
+  static constexpr CPULevel kX86[] = {
+      {"x86-64"},
+      {"x86-64-v3"},
+      {"x86-64-v4"},
+      {"icelake-server", /*onlyDividesFaster=*/true},
+      {"znver4", /*onlyDividesFaster=*/true},
+  };
+  static constexpr CPULevel kOthers[] = {{"generic"}};
+  return getTriple(triple).isX86() ? ArrayRef(kX86) : ArrayRef(kOthers);
+}
+
 Expected<std::unique_ptr<TargetMachine>>
 subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
   [[maybe_unused]] static const bool once = (initializeBackEnds(), true);
-  Triple triple(Triple::normalize(tripleName.empty() ? sys::getProcessTriple()
-                                                     : tripleName.str()));
+  Triple triple = getTriple(tripleName);
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   bool has64BitPointers = triple.isArch64Bit() && !triple.isX32() &&
@@ -64,8 +84,12 @@ subfloor::createTargetMachine(StringRef tripleName, StringRef cpu) {
     cpu = hostCPU;
     for (const auto &[name, isPresent] : getHostFeatures())
       features.AddFeature(name, isPresent);
-  } else if (cpu.empty()) {
-    cpu = triple.isX86() ? "x86-64" : "generic";
+    // LLVM takes some features from the CPU's name, though they can be hidden.
+    for (StringRef name : runtime::getAbsentFeatures())
+      if (!getHostFeatures().contains(name))
+        features.AddFeature(name, /*Enable=*/false);
+  } else if (cpu.empty() || cpu == kPortableCPU) {
+    cpu = getBaselineCPU(tripleName);
   }
   // LLVM would only warn of an unknown name, and abort on a 32-bit CPU.
   std::unique_ptr<MCSubtargetInfo> info(
@@ -92,36 +116,21 @@ bool subfloor::isSupportedChip(StringRef chip) {
          !errorToBool(createTargetMachine(kGPUTriple, chip).takeError());
 }
 
-/// Whether only an intrinsic or the operating system uses the instructions of
-/// this feature. Virtual machines hide many of these. A feature that is not
-/// listed counts as used, which at worst refuses code that would have run.
-static bool isUnusedByKernels(StringRef feature) {
-  constexpr StringLiteral kUnused[] = {
-      "adx",       "aes",       "cldemote", "clflushopt",
-      "clwb",      "clzero",    "crc32",    "enqcmd",
-      "fsgsbase",  "hreset",    "invpcid",  "kl",
-      "lwp",       "movdir64b", "movdiri",  "movrs",
-      "mwaitx",    "pconfig",   "pku",      "prefetchi",
-      "prfchw",    "ptwrite",   "rand",     "rdpid",
-      "rdpru",     "rdrnd",     "rdseed",   "rtm",
-      "serialize", "sgx",       "sha",      "sha2",
-      "sha512",    "shstk",     "sm3",      "sm4",
-      "tsxldtrk",  "uintr",     "usermsr",  "vaes",
-      "waitpkg",   "wbnoinvd",  "widekl",   "avx512vp2intersect"};
-  return is_contained(kUnused, feature) || feature.starts_with("amx-") ||
-         feature.starts_with("xsave");
+std::string subfloor::listFeatures(const TargetMachine &machine) {
+  SmallVector<StringRef> names;
+  for (const SubtargetFeatureKV &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    names.push_back(feature.Key);
+  return join(names, ",");
 }
 
 Error subfloor::checkRunsHere(const TargetMachine &machine) {
   if (!isHostArchitecture(machine.getTargetTriple()))
     return createStringError("cannot run code for " +
                              machine.getTargetTriple().str() + " here");
-  for (const SubtargetFeatureKV &feature :
-       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
-    if (auto found = getHostFeatures().find(feature.Key);
-        found != getHostFeatures().end() && !found->second &&
-        !isUnusedByKernels(feature.Key))
-      return createStringError("cannot run code for " + machine.getTargetCPU() +
-                               " here: this CPU has no " + feature.Key);
+  std::string absent = runtime::listAbsentFeatures(listFeatures(machine));
+  if (!absent.empty())
+    return createStringError("cannot run code for " + machine.getTargetCPU() +
+                             " here: this CPU has no " + absent);
   return Error::success();
 }

@@ -27,6 +27,7 @@ static Error linkRuntime(orc::LLJIT &jit) {
   SUBFLOOR_LINK(subfloorRtAllocate);
   SUBFLOOR_LINK(subfloorRtApply);
   SUBFLOOR_LINK(subfloorRtCheck);
+  SUBFLOOR_LINK(subfloorRtChooseCPU);
   SUBFLOOR_LINK(subfloorRtEnter);
   SUBFLOOR_LINK(subfloorRtGetArgument);
   SUBFLOOR_LINK(subfloorRtInvoke);

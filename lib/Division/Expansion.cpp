@@ -17,6 +17,7 @@ Site Targets::getSite(Operation *op, Type type, bool isPrepared) const {
                  op->getParentOfType<gpu::GPUModuleOp>();
   Site site{(isOnGPU || !cpu ? chip : cpu).value_or(DivisionTarget()),
             Site::Form::Elementwise, isPrepared};
+  site.target = DivisionTarget::forOp(op).value_or(site.target);
   auto vector = dyn_cast<VectorType>(type);
   if (!vector) {
     if (!isa<linalg::LinalgOp>(op->getParentOp()))

@@ -2,6 +2,7 @@
 
 #include "subfloor/Division/Target.h"
 
+#include "subfloor/Exec/ExecOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
@@ -81,4 +82,12 @@ Expected<DivisionTarget> DivisionTarget::forChip(StringRef name) {
     return createStringError("'" + name +
                              "' is no chip; use a name such as sm_90");
   return describeModern(Family::GPU);
+}
+
+std::optional<DivisionTarget> DivisionTarget::forOp(mlir::Operation *op) {
+  subfloor::exec::ExecDialect::CpuAttrHelper cpu(op->getContext());
+  for (; op; op = op->getParentOp())
+    if (mlir::StringAttr name = cpu.getAttr(op))
+      return expectedToOptional(forCPU(name));
+  return std::nullopt;
 }

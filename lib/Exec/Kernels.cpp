@@ -1,6 +1,7 @@
 //===- Kernels.cpp - Kernels and their launches ---------------------------===//
 
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "subfloor/Exec/ExecOps.h"
 #include "subfloor/Runtime/ABI.h"
 
@@ -54,7 +55,8 @@ LogicalResult KernelOp::verifyRegions() {
 LogicalResult KernelOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (CodeAttr code = getCodeAttr())
     for (SymbolRefAttr name :
-         {code.getGeneral(), code.getUniform(), code.getNarrow()})
+         {code.getGeneral(), code.getUniform(), code.getNarrow(),
+          code.getGathering(), code.getTransposing()})
       // Once it is compiled, a GPU module no longer shows its functions.
       if (name &&
           !symbols.lookupNearestSymbolFrom(*this, name.getRootReference()))
@@ -74,6 +76,26 @@ LogicalResult KernelOp::verifySymbolUses(SymbolTableCollection &symbols) {
                    checker.getFunctionType().getInputs(), isInput))
     return emitOpError("needs a checker with the same checks, the inputs that "
                        "are listed, and no outputs");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// VersionsOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult VersionsOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  SmallVector<Type> types;
+  for (auto name : getNames().getAsRange<FlatSymbolRefAttr>()) {
+    Operation *version = symbols.lookupNearestSymbolFrom(*this, name);
+    if (auto kernel = dyn_cast_if_present<KernelOp>(version))
+      types.push_back(kernel.getFunctionType());
+    else if (auto body = dyn_cast_if_present<FunctionOpInterface>(version))
+      types.push_back(body.getFunctionType());
+    else
+      return emitOpError() << "needs a kernel or a function called " << name;
+  }
+  if (!llvm::all_equal(types))
+    return emitOpError("needs versions of one type");
   return success();
 }
 

@@ -77,18 +77,31 @@ static void addLaunchStage(OpPassManager &pm, const StageOptions &options) {
   pm.addPass(createUseResultBuffersPass());
 }
 
+/// The CPU of all code that does not name its own.
+static std::string getDefaultCPU(const StageOptions &options) {
+  if (options.cpu != kPortableCPU)
+    return options.cpu.empty() ? "host" : options.cpu.getValue();
+  // AArch64's baseline has all that a division uses, but "generic" would tell
+  // the passes that nothing is known.
+  StringRef baseline = getBaselineCPU(options.triple);
+  return baseline == "generic" ? "host" : baseline.str();
+}
+
 static void addLoopStage(OpPassManager &pm, const StageOptions &options) {
+  if (options.cpu == kPortableCPU)
+    pm.addPass(createCloneForCPUsPass({options.triple}));
   if (options.useDevice)
     pm.addPass(createGenerateGPUKernelsPass());
   else
-    pm.addPass(createGenerateCPUKernelsPass({options.triple, options.cpu}));
+    pm.addPass(
+        createGenerateCPUKernelsPass({options.triple, getDefaultCPU(options)}));
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createLowerChecksPass());
 }
 
 static void addExpansionStage(OpPassManager &pm, const StageOptions &options) {
   ExpandDivisionPassOptions division;
-  division.cpu = options.cpu.empty() ? "host" : options.cpu.getValue();
+  division.cpu = getDefaultCPU(options);
   division.triple = options.triple;
   division.chip =
       options.chip.empty() ? kDefaultChip.str() : options.chip.getValue();

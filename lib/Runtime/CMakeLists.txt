@@ -8,6 +8,7 @@ add_subfloor_library(SubfloorRuntime
   CPU/Threads.cpp
   CPU/Tiling.cpp
   CPU/Transposition.cpp
+  CPUFeatures.cpp
   CUDA/Cuda.cpp
   CUDA/DeviceLaunch.cpp
   CUDA/Driver.cpp

@@ -11,6 +11,7 @@ from .Agreement.backends import (
     Canonicalized,
     Compiled,
     Folded,
+    Portable,
     Stock,
 )
 from .Agreement.pipelines import EXITS, Iree
@@ -28,6 +29,7 @@ BACKENDS = {
     "cpu": Compiled(),
     **{level: Compiled(cpu=level) for level in X86_LEVELS},
     "aarch64": AArch64(),
+    "portable": Portable(),
     "cuda": Compiled(target="cuda"),
     "mock-cuda": Compiled(target="cuda", device_format="bitcode"),
 }

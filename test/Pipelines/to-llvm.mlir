@@ -8,10 +8,12 @@
 // RUN:   | FileCheck %s --check-prefix=NEON
 
 // CHECK: llvm.func internal @subfloor_main.body
+// CHECK-SAME: target_cpu = "x86-64-v3"
 // CHECK: llvm.call @subfloorRtCheck
 // CHECK: llvm.call @subfloorRtLaunch
 // CHECK: llvm.func @subfloor_main(%{{.+}}: !llvm.ptr, %{{.+}}: !llvm.ptr, %{{.+}}: !llvm.ptr) -> i32
-// CHECK-SAME: target_cpu = "x86-64-v3"
+// CHECK-SAME: target_cpu = "x86-64",
+// CHECK: llvm.call @subfloorRtChooseCPU
 // CHECK: llvm.call @subfloorRtInvoke
 
 // One kernel divides as floats, and the one for a uniform divisor multiplies.

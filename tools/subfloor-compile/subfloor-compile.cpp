@@ -1,5 +1,6 @@
 //===- subfloor-compile.cpp - Compiles a program ahead of time ------------===//
 
+#include "subfloor/Codegen/TargetMachine.h"
 #include "subfloor/Tools/CHeader.h"
 #include "subfloor/Tools/CommandLine.h"
 #include "subfloor/Tools/Link.h"
@@ -14,6 +15,12 @@ namespace {
 enum class Emit { LLVMIR, Assembly, PTX, Object, Shared };
 
 struct AheadOfTimeFlags : CompileFlags {
+  AheadOfTimeFlags() {
+    cpu.setInitialValue(kPortableCPU.str());
+    cpu.setDescription(
+        "LLVM CPU name, or host (default: portable, which runs on any)");
+  }
+
   cl::opt<Emit> emit{
       "emit", cl::Required, cl::desc("What to write"), cl::cat(category),
       cl::values(clEnumValN(Emit::LLVMIR, "llvm", "Optimised LLVM IR"),

@@ -14,6 +14,17 @@ class Subfloor_ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
   ];
 }
 
+def CloneForCPUsPass : Subfloor_ModulePass<"subfloor-clone-for-cpus"> {
+  let summary = "Make a version of each kernel for each level of `cpu=portable`";
+  let description = [{
+    The body of an entry gets versions too, if it has loops over elements. Each
+    clone has the attribute `subfloor_exec.cpu`, and a `subfloor_exec.versions`
+    lists them. The originals stay, as the baseline code.
+  }];
+  let options = [hostOptions[0]];
+  let dependentDialects = ["::subfloor::exec::ExecDialect"];
+}
+
 def GenerateCPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-cpu-kernels"> {
   let summary = "Turn each kernel into a loop over vectors";
   let description = [{

@@ -18,8 +18,9 @@ struct CompileOptions {
   Target target = Target::CPU;
   /// The machine that runs the CPU code. Empty: this one.
   std::string triple;
-  /// An LLVM CPU name. Empty: this machine's, or another architecture's
-  /// baseline.
+  /// An LLVM CPU name, or "portable" for code that runs on any CPU and chooses
+  /// among versions of its kernels. Empty: this machine's, or another
+  /// architecture's baseline.
   std::string cpu;
   /// Empty: the device present, else sm_80.
   std::string chip;

@@ -6,6 +6,12 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
+
+namespace mlir {
+class Operation;
+} // namespace mlir
+
 namespace subfloor {
 
 /// The facts about a processor that decide how to divide on it. The default
@@ -19,6 +25,8 @@ struct DivisionTarget {
                                                llvm::StringRef triple = "");
   /// `name` is as in "sm_90".
   static llvm::Expected<DivisionTarget> forChip(llvm::StringRef name);
+  /// The CPU that `op`, or an op around it, names by `subfloor_exec.cpu`.
+  static std::optional<DivisionTarget> forOp(mlir::Operation *op);
 
   bool isGPU() const { return family == Family::GPU; }
   bool hasAVX512() const { return vectorBytes == 64; }

@@ -17,7 +17,11 @@ def Exec_Dialect : Dialect {
     The other ops describe a program for Subfloor's runtime. They can be saved
     and read back by the same release, but may change with the next.
     [The architecture page](architecture.md) shows where each appears.
+
+    A kernel or a function with the attribute `subfloor_exec.cpu` is compiled for
+    that LLVM CPU, whatever the options of the passes say.
   }];
+  let discardableAttrs = (ins "::mlir::StringAttr":$cpu);
   let dependentDialects = [
     "::mlir::memref::MemRefDialect", "::subfloor::SubfloorDialect"
   ];
@@ -76,12 +80,16 @@ def Exec_CodeAttr : Exec_Attr<"Code", "code"> {
   let description = [{
     `general` takes `lanes` contiguous elements in each step. `uniform` is the
     same, but reads each `divisor` input once. `narrow` takes single elements at
-    any stride, and exists only for the GPU.
+    any stride, and exists only for the GPU. So do the last two: `gathering` is
+    `general` with some inputs read element by element, and `transposing` is
+    `narrow` with some inputs read through a tile of shared memory.
   }];
   let parameters = (ins "unsigned":$lanes,
                         "::mlir::SymbolRefAttr":$general,
                         OptionalParameter<"::mlir::SymbolRefAttr">:$uniform,
                         OptionalParameter<"::mlir::SymbolRefAttr">:$narrow,
+                        OptionalParameter<"::mlir::SymbolRefAttr">:$gathering,
+                        OptionalParameter<"::mlir::SymbolRefAttr">:$transposing,
                         "::mlir::ArrayAttr":$checks);
   let assemblyFormat = "`<` struct(params) `>`";
 }

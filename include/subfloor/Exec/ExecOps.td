@@ -338,6 +338,23 @@ def Exec_YieldOp : Exec_Op<"yield", [
   }];
 }
 
+def Exec_VersionsOp : Exec_Op<"versions", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Lists a kernel or an entry's body for each kind of CPU";
+  let description = [{
+    There is a name for each level of `cpu=portable`, from the baseline up. A
+    launch or an entry names the first, and runs the one for its machine.
+
+    ```mlir
+    subfloor_exec.versions [@halve, @"halve.x86-64-v3", @"halve.x86-64-v4",
+                            @"halve.icelake-server", @halve.znver4]
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<FlatSymbolRefArrayAttr,
+                                    [ArrayMinCount<1>]>:$names);
+  let assemblyFormat = "$names attr-dict";
+}
+
 def Exec_LaunchOp : Exec_Op<"launch", [
     AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,

@@ -19,8 +19,9 @@ struct HostOptions : mlir::PassPipelineOptions<Derived> {
 
   StringOption triple{*this, "triple",
                       llvm::cl::desc("Target triple (default: the host's)")};
-  StringOption cpu{*this, "cpu",
-                   llvm::cl::desc("LLVM CPU name (default: the host's)")};
+  StringOption cpu{
+      *this, "cpu",
+      llvm::cl::desc("LLVM CPU name, or portable (default: the host's)")};
   StringOption symbolPrefix{*this, "symbol-prefix",
                             llvm::cl::desc("Starts the symbol of each entry"),
                             llvm::cl::init("subfloor_")};

@@ -14,6 +14,7 @@
 
 #include "subfloor/Support/Signature.h"
 
+#include <atomic>
 #include <memory>
 
 namespace subfloor::runtime {
@@ -30,6 +31,9 @@ inline constexpr unsigned kThreadsPerBlock = 256;
 /// The steps of one GPU thread, a block apart. Their loads are under way at
 /// once, which keeps the memory busy while other threads compute.
 inline constexpr unsigned kWideSteps = 2, kNarrowSteps = 4;
+/// The side of the square of elements that a block of threads transposes.
+inline constexpr unsigned kTileSide = 32;
+static_assert(kTileSide * kTileSide == kNarrowSteps * kThreadsPerBlock);
 /// The loops inside the outermost that a GPU kernel has parameters for. A
 /// launch has under 2^31 steps, and each loop but the innermost at least
 /// doubles them.
@@ -78,6 +82,8 @@ struct Kernel {
   /// `uniform`, if there is one, reads one element of each `Divisor`. `narrow`
   /// exists only on the GPU, and takes one element in each step.
   const void *general, *uniform, *narrow;
+  /// More GPU kernels, or null. See `#subfloor_exec.code`.
+  const void *gathering, *transposing;
   /// Null, or a kernel that only makes the checks, on the inputs listed.
   const Kernel *checker;
   const int32_t *checkedInputs;
@@ -116,6 +122,14 @@ inline constexpr char kImageHashSymbol[] = "__subfloor_image_hash";
 std::shared_ptr<void> holdImage(uint64_t imageHash);
 
 extern "C" {
+
+/// Starts each entry. `cpus` is a run of C strings that ends with an empty one:
+/// for each CPU that the program has code for, its name and then its features.
+/// A negative `choice` becomes the index of the last one whose code runs here.
+/// Fails if that of the first does not.
+SubfloorStatus subfloorRtChooseCPU(SubfloorContext *context,
+                                   const char *location, const char *cpus,
+                                   std::atomic<int32_t> *choice);
 
 /// Checks the arguments against the signature, and runs `body` in a new frame.
 SubfloorStatus subfloorRtInvoke(SubfloorContext *context,

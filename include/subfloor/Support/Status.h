@@ -23,6 +23,7 @@ inline constexpr std::string_view kStatusNames[] = {
     "device error",
     "recursion too deep",
     "interrupted",
+    "unsupported CPU",
 };
 
 inline std::string formatError(SubfloorStatus status, std::string_view detail) {

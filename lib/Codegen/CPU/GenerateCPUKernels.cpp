@@ -161,6 +161,9 @@ SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
           {pointerType, outer.getI64Type(), outer.getI32Type()}),
       LLVM::Linkage::Internal);
   function.setPassthroughAttr(outer.getStrArrayAttr(kVectorCodeAttribute));
+  exec::ExecDialect::CpuAttrHelper cpu(outer.getContext());
+  if (cpu.isAttrPresent(kernel))
+    cpu.setAttr(function, cpu.getAttr(kernel));
   outer.setInsertionPointToStart(function.addEntryBlock(outer));
   for (int32_t i = 0; i < static_cast<int32_t>(operands.types.size()); ++i)
     bases.push_back(LLVM::LoadOp::create(
@@ -207,9 +210,10 @@ struct GenerateCPUKernelsPass
       return signalPassFailure();
     }
     auto generate = [&](exec::KernelOp kernel, const std::string &name) {
-      unsigned lanes = chooseLanes(kernel, target->vectorBytes);
+      DivisionTarget own = DivisionTarget::forOp(kernel).value_or(*target);
+      unsigned lanes = chooseLanes(kernel, own.vectorBytes);
       auto build = [&](bool isUniform) {
-        return KernelBuilder(kernel, lanes, *target)
+        return KernelBuilder(kernel, lanes, own)
             .build(isUniform ? name + "_uniform" : name, isUniform);
       };
       return GeneratedCode{lanes, build(false),

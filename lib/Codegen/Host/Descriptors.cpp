@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace subfloor;
 
-static std::string getDescriptorName(StringRef kernel) {
+std::string subfloor::getDescriptorName(StringRef kernel) {
   return ("__subfloor_descriptor." + kernel).str();
 }
 
@@ -100,6 +100,8 @@ static void lowerKernel(exec::KernelOp kernel, uint64_t imageHash,
       getCode(code.getGeneral()),
       getCode(code.getUniform()),
       getCode(code.getNarrow()),
+      getCode(code.getGathering()),
+      getCode(code.getTransposing()),
       checker ? getDescriptor(builder, *checker) : null,
       checker ? runtime.getArray(builder, kernel.getCheckedInputs().value_or(
                                               ArrayRef<int32_t>()))

@@ -8,8 +8,10 @@
 
 namespace subfloor {
 
-/// The address of the `runtime::Kernel` that describes the kernel called
-/// `name`.
+/// The symbol of the `runtime::Kernel` that describes a kernel.
+std::string getDescriptorName(llvm::StringRef kernel);
+
+/// Its address, for the kernel called `name`.
 mlir::Value getDescriptor(mlir::ImplicitLocOpBuilder &builder,
                           llvm::StringRef name);
 

@@ -2,6 +2,7 @@
 
 #include "../ScalarsToLLVM.h"
 #include "BoolLoads.h"
+#include "CPUChoice.h"
 #include "Descriptors.h"
 #include "RuntimeCalls.h"
 #include "Safepoints.h"
@@ -13,8 +14,6 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "subfloor/Codegen/Passes.h"
-#include "subfloor/Codegen/TargetMachine.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace subfloor {
 #define GEN_PASS_DEF_LOWERHOSTTOLLVMPASS
@@ -39,6 +38,16 @@ static LogicalResult passFrame(ModuleOp module, SymbolTable &symbols) {
   for (auto entry : module.getOps<exec::EntryOp>())
     if (takesFrame(symbols.lookup<func::FuncOp>(entry.getBody())))
       entry.setBody(getLocalName(entry.getBody()));
+  for (auto versions : module.getOps<exec::VersionsOp>()) {
+    SmallVector<Attribute> names;
+    for (auto name : versions.getNames().getAsRange<FlatSymbolRefAttr>())
+      names.push_back(
+          takesFrame(symbols.lookup<func::FuncOp>(name.getAttr()))
+              ? FlatSymbolRefAttr::get(module.getContext(),
+                                       getLocalName(name.getValue()))
+              : name);
+    versions.setNamesAttr(ArrayAttr::get(module.getContext(), names));
+  }
   for (auto function : module.getOps<func::FuncOp>()) {
     if (!takesFrame(function))
       continue;
@@ -76,26 +85,6 @@ static LogicalResult checkKernelsAreCompiled(ModuleOp module) {
   return success();
 }
 
-/// Records the target, so that any LLVM tool compiles the module as we would.
-static void recordTarget(ModuleOp module, const llvm::TargetMachine &machine) {
-  Builder builder(module);
-  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
-                  builder.getStringAttr(machine.getTargetTriple().str()));
-  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
-                  builder.getStringAttr(
-                      machine.createDataLayout().getStringRepresentation()));
-  StringRef features = machine.getTargetFeatureString();
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
-    if (function.isExternal())
-      continue;
-    function.setNoUnwind(true);
-    function.setTargetCpu(machine.getTargetCPU());
-    if (!features.empty())
-      function.setTargetFeaturesAttr(
-          LLVM::TargetFeaturesAttr::get(module.getContext(), features));
-  }
-}
-
 namespace {
 
 struct LowerHostToLLVMPass
@@ -108,9 +97,6 @@ struct LowerHostToLLVMPass
   }
 
   LogicalResult run(ModuleOp module) {
-    auto machine = createTargetMachine(triple, cpu);
-    if (!machine)
-      return emitError(module.getLoc(), llvm::toString(machine.takeError()));
     if (SymbolTable symbols(module); failed(checkKernelsAreCompiled(module)) ||
                                      failed(passFrame(module, symbols)))
       return failure();
@@ -129,7 +115,8 @@ struct LowerHostToLLVMPass
                                                    &symbolTables);
     populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
     LLVMConversionTarget target(*context);
-    target.addLegalOp<ModuleOp, exec::EntryOp, exec::KernelOp, gpu::BinaryOp>();
+    target.addLegalOp<ModuleOp, exec::EntryOp, exec::KernelOp, exec::VersionsOp,
+                      gpu::BinaryOp>();
     // The folder of memref.extract_strided_metadata creates constants behind
     // the conversion's back, and they would stay unconverted.
     ConversionConfig config;
@@ -141,8 +128,7 @@ struct LowerHostToLLVMPass
     widenBoolLoads(module);
 
     lowerEntriesAndKernels(module, runtime);
-    recordTarget(module, **machine);
-    return success();
+    return lowerCPUChoice(module, triple, cpu, runtime);
   }
 };
 

@@ -118,6 +118,9 @@ void subfloor::insertSafepoints(ModuleOp module, RuntimeSymbols &symbols) {
   DenseSet<StringRef> entryBodies;
   for (auto entry : module.getOps<exec::EntryOp>())
     entryBodies.insert(entry.getBody());
+  for (auto versions : module.getOps<exec::VersionsOp>())
+    entryBodies.insert_range(
+        versions.getNames().getAsValueRange<FlatSymbolRefAttr>());
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal())
       continue;

@@ -7,10 +7,10 @@
 
 #include "subfloor/Support/DTypeInfo.h"
 
+#include <array>
 #include <cfenv>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <vector>
 
 extern SubfloorEntry entries[];
@@ -62,6 +62,17 @@ static void setUnusualModes() {
 #endif
 }
 
+/// A whole `fenv_t` would also hold the address of x87's latest instruction.
+static std::array<unsigned, 3> getModesAndFlags() {
+  std::fenv_t state;
+  std::fegetenv(&state);
+#ifdef __aarch64__
+  return {state.__fpcr, state.__fpsr};
+#else
+  return {state.__control_word, state.__status_word, state.__mxcsr};
+#endif
+}
+
 int main() {
   setUnusualModes();
   while (true) {
@@ -70,12 +81,10 @@ int main() {
     std::vector<SubfloorTensor> arguments(readWord()), results(readWord());
     for (SubfloorTensor &argument : arguments)
       readTensor(context, argument);
-    std::fenv_t before = {}, after = {};
-    std::fegetenv(&before);
+    auto before = getModesAndFlags();
     if (entry(&context, arguments.data(), results.data()) != SUBFLOOR_OK)
       results.clear();
-    std::fegetenv(&after);
-    if (std::memcmp(&before, &after, sizeof(before)) != 0)
+    if (getModesAndFlags() != before)
       return EXIT_FAILURE;
     std::puts(context.error);
     for (SubfloorTensor &result : results) {

@@ -9,6 +9,7 @@ import functools
 import io
 import math
 import re
+import shutil
 import subprocess
 import tempfile
 import warnings
@@ -242,24 +243,22 @@ class Stock(Backend):
         return results
 
 
-class AArch64:
-    """Ahead of time, for another machine, and run under QEMU."""
+class AheadOfTime:
+    """`subfloor-compile`, with a driver that makes the calls in another process."""
 
-    TRIPLE = "aarch64-linux-gnu"
-    COMPILER = ("clang++", f"--target={TRIPLE}", "-std=c++17", f"-I{ROOT}/include")
+    def __init__(self, triple):
+        self.triple = triple
+        self.compiler = ("clang++", f"--target={triple}", "-std=c++17")
+        self.compiler += (f"-I{ROOT}/include",)
 
     @functools.cached_property
     def directory(self):
         """Holds the objects of the runtime and the driver."""
         directory = tempfile.TemporaryDirectory()
-        sources = [
-            *ROOT.glob("lib/Runtime/**/*.cpp"),
-            Path(__file__).with_name("Driver.cpp"),
-        ]
-        for source in sources:
+        for source in [*self.runtime_sources, Path(__file__).with_name("Driver.cpp")]:
             output = Path(directory.name, f"{source.parent.name}-{source.stem}.o")
             run_tool(
-                *("ccache", *self.COMPILER, "-O2", "-isystem/usr/include/eigen3"),
+                *("ccache", *self.compiler, "-O2", "-isystem/usr/include/eigen3"),
                 *("-c", source, "-o", output),
             )
         return directory
@@ -269,15 +268,16 @@ class AArch64:
         indices = {function: i for i, function in enumerate(functions)}
         directory = Path(self.directory.name)
         run_tool(
-            *("subfloor-compile", "-", f"--triple={self.TRIPLE}", "--emit=obj"),
+            *("subfloor-compile", "-", f"--triple={self.triple}", "--emit=obj"),
             *("-o", directory / "program.o", f"--header={directory}/program.h"),
             input=ir.module(functions),
         )
         entries = ir.join(f"subfloor_f{i}" for i in indices.values())
         run_tool(
-            *(*self.COMPILER, "-static", "-fuse-ld=lld", "-o", directory / "driver"),
+            *(*self.compiler, "-static", "-fuse-ld=lld", "-o", directory / "driver"),
             *(
                 *directory.glob("*.o"),
+                *self.libraries,
                 "-include",
                 directory / "program.h",
                 "-xc++",
@@ -293,7 +293,7 @@ class AArch64:
             for x in arguments:
                 header = np.array([DTYPES.index(x.dtype), x.ndim, *x.shape])
                 request += [header.tobytes(), x.tobytes()]
-        reply = run_tool("qemu-aarch64", directory / "driver", input=b"".join(request))
+        reply = run_tool(*self.emulator, directory / "driver", input=b"".join(request))
         stream = io.BytesIO(reply)
         return [self.read_outcome(stream, len(each.results)) for each, _ in calls]
 
@@ -310,3 +310,33 @@ class AArch64:
             dtype, rank = read(np.int64, [2])
             results.append(read(DTYPES[dtype], read(np.int64, [rank]).tolist()))
         return results
+
+
+class AArch64(AheadOfTime):
+    """For another machine, and run under QEMU."""
+
+    runtime_sources = tuple(ROOT.glob("lib/Runtime/**/*.cpp"))
+    libraries = ()
+    emulator = ("qemu-aarch64",)
+
+    def __init__(self):
+        super().__init__("aarch64-linux-gnu")
+
+
+class Portable(AheadOfTime):
+    """For any x86-64, and run on QEMU's model `cpu`, or else on this machine."""
+
+    runtime_sources = ()
+
+    def __init__(self, cpu=None):
+        super().__init__("x86_64-linux-gnu")
+        self.cpu = cpu
+
+    @property
+    def libraries(self):
+        root = Path(shutil.which("subfloor-compile")).parents[1]
+        return [root / "lib/libSubfloorRuntime.a"]
+
+    @property
+    def emulator(self):
+        return ("qemu-x86_64", "-cpu", self.cpu) if self.cpu else ()

@@ -9,6 +9,6 @@ single_op = pytest.mark.on_request("bound")
 # The folder alone cannot finish the program.
 must_run = pytest.mark.never_on("folded")
 # The test calls an executable itself.
-in_process = pytest.mark.never_on("folded", "bound", "stock", "aarch64")
+in_process = pytest.mark.never_on("folded", "bound", "stock", "aarch64", "portable")
 # The program holds ops that upstream's canonicalizer could get wrong.
 also_canonicalized = pytest.mark.also_on("canonicalized")
