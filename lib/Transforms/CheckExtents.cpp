@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Iterators.h"
 #include "subfloor/Dialect/Checks.h"
+#include "subfloor/Dialect/Shapes.h"
 #include "subfloor/Dialect/SubfloorOps.h"
 #include "subfloor/Exec/Expr.h"
 #include "subfloor/Support/Status.h"
@@ -44,7 +45,7 @@ private:
   Extent getExtent(Value shaped, int64_t dim) const;
   Extent getExtent(OpFoldResult size) const;
   void traceSizes(Value result, ValueRange dynamicSizes);
-  void traceBroadcast(OpResult result);
+  void traceBroadcast(DivisionOpInterface op);
   void traceCopy(Value result, Value source);
   void check(linalg::LinalgOp op);
   void checkEqual(Operation *op, Extent lhs, Extent rhs, const Twine &detail);
@@ -86,19 +87,47 @@ void ExtentChecker::traceSizes(Value result, ValueRange dynamicSizes) {
       origins[{result, dim}] = getExtent(size);
 }
 
-/// A broadcast has the extent of an operand if all others have 1 or the same.
-void ExtentChecker::traceBroadcast(OpResult result) {
-  int64_t rank = cast<ShapedType>(result.getType()).getRank();
+/// Replaces `op` by a check that fails. Fused with the producers of its
+/// operands, it would become an invalid op.
+static void replaceByMismatch(DivisionOpInterface op, int64_t dim) {
+  OpBuilder builder(op);
+  Location loc = op.getLoc();
+  emitCheck(builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),
+            SUBFLOOR_SHAPE_MISMATCH,
+            "the operands do not broadcast in dimension " + Twine(dim));
+  SmallVector<Value> sizes(op.getType().getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(builder, loc, 0));
+  Value empty = tensor::EmptyOp::create(builder, loc, op.getType(), sizes);
+  op->replaceAllUsesWith(SmallVector<Value>(op->getNumResults(), empty));
+  op.erase();
+}
+
+/// A broadcast has the extent of an operand that cannot stretch, or of one
+/// beside which all others have 1 or the same.
+void ExtentChecker::traceBroadcast(DivisionOpInterface op) {
+  int64_t rank = op.getType().getRank();
+  SmallVector<std::pair<int64_t, Extent>> known;
   for (int64_t dim = 0; dim < rank; ++dim) {
     llvm::SmallSetVector<Extent, 2> extents;
-    for (Value operand : result.getOwner()->getOperands())
-      if (auto type = dyn_cast<RankedTensorType>(operand.getType()))
-        if (int64_t own = dim + type.getRank() - rank; own >= 0)
-          extents.insert(getExtent(operand, own));
-    extents.remove(getConstant(1));
-    if (extents.size() == 1)
-      origins[{result, dim}] = extents.front();
+    for (Value operand : op->getOperands()) {
+      ArrayRef<int64_t> shape = getShapeOf(operand);
+      int64_t own = dim + static_cast<int64_t>(shape.size()) - rank;
+      if (own >= 0 && shape[own] != 1)
+        extents.insert(getExtent(operand, own));
+    }
+    if (op.getBroadcast() == Broadcast::Dynamic)
+      extents.remove(getConstant(1));
+    auto constants = llvm::filter_to_vector(extents, isConstant);
+    // What the types show is left to the lowering, which warns about it.
+    if (constants.size() > 1 &&
+        !llvm::errorToBool(op.getKnownShape().takeError()))
+      return replaceByMismatch(op, dim);
+    if (constants.size() == 1 || extents.size() == 1)
+      known.emplace_back(dim, constants.empty() ? extents[0] : constants[0]);
   }
+  for (Value result : op->getResults())
+    for (auto [dim, extent] : known)
+      origins[{result, dim}] = extent;
 }
 
 void ExtentChecker::traceCopy(Value result, Value source) {
@@ -215,12 +244,11 @@ void ExtentChecker::visit(Operation *op) {
     return traceSizes(op->getResult(0), creation.getSizes());
   if (auto cast = dyn_cast<tensor::CastOp>(op))
     return traceCopy(cast, cast.getSource());
-  for (OpResult result : op->getResults()) {
-    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+  if (auto division = dyn_cast<DivisionOpInterface>(op))
+    return traceBroadcast(division);
+  if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+    for (OpResult result : op->getResults())
       traceCopy(result, update.getTiedOpOperand(result)->get());
-    else if (isa_and_present<SubfloorDialect>(op->getDialect()))
-      traceBroadcast(result);
-  }
 }
 
 namespace {

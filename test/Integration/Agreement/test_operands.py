@@ -111,6 +111,22 @@ def test_mismatch_behind_casts(backend):
     check(backend, (Case(function, [a, b, np.array(x)], outcomes[x]) for x in outcomes))
 
 
+@must_run
+def test_mismatch_behind_a_producer(backend):
+    """Each op is valid, but fused they would ask for two extents at once."""
+    type = ir.Type(VECTOR, I32)
+    three, two = type.with_shape([3]), type.with_shape([2])
+    before = f"%sum = linalg.add ins(%arg0, %arg1 : {type}, {three})"
+    before += f" outs(%arg0 : {type}) -> {type}"
+    arguments = [np.ones(n, I32) for n in (3, 3, 2)]
+    cases = []
+    for broadcast in ("static", "dynamic"):
+        op = ir.floordiv("%arg2", "%sum", two, type, two, broadcast=broadcast)
+        function = ir.one_op([type, three, two], two, op, before)
+        cases.append(Case(function, arguments, Failure("shape mismatch")))
+    check(backend, cases)
+
+
 @also_canonicalized
 @must_run
 def test_static_after_dynamic(backend):
