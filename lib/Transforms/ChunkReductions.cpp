@@ -58,6 +58,10 @@ static OpFoldResult getChunkSize(ImplicitLocOpBuilder &builder,
 
 static void chunk(linalg::LinalgOp reduction, linalg::GenericOp producer) {
   ImplicitLocOpBuilder builder(reduction.getLoc(), reduction);
+  // Upstream takes a size of 0 for a loop that is not tiled, and crashes on it.
+  if (llvm::any_of(reduction.createLoopRanges(builder, builder.getLoc()),
+                   [](Range loop) { return isZeroInteger(loop.size); }))
+    return;
   scf::SCFTileAndFuseOptions options;
   options.tilingOptions.setTileSizes(getChunkSize(builder, reduction));
   using Control = scf::SCFTileAndFuseOptions::ControlFnResult;

@@ -122,3 +122,14 @@ def test_constant_and_falling_indices(backend):
         for sizes, expected in outcomes.items()
     ]
     check(backend, cases)
+
+
+def test_reduction_of_no_elements(backend):
+    """A static 0 beside a `?` must not be cut into chunks."""
+    type, sums = MATRIX.with_shape([None, 0]), MATRIX.with_shape([0])
+    op = f"""linalg.reduce {{arith.addf}} ins(%negated : {type}) outs(%arg1 : {sums})
+        dimensions = [0]"""
+    before = f"%negated = arith.negf %arg0 : {type}"
+    function = ir.one_op([type, sums], sums, op, before)
+    nothing = np.zeros(0, "f4")
+    check(backend, [Case(function, [np.zeros((3, 0), "f4"), nothing], nothing)])
