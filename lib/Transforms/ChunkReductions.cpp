@@ -79,9 +79,12 @@ static void chunk(linalg::LinalgOp reduction, linalg::GenericOp producer) {
   for (Value result : reduction->getResults())
     result.replaceAllUsesWith(tiled->replacements.at(result));
   reduction->erase();
-  for (Operation *slice : llvm::make_early_inc_range(producer->getUsers()))
-    if (slice->use_empty())
-      slice->erase();
+  for (OpOperand &use : llvm::make_early_inc_range(producer->getUses())) {
+    if (use.getOwner()->use_empty())
+      use.getOwner()->erase();
+    else if (isa<tensor::DimOp>(use.getOwner()))
+      use.set(producer.getDpsInits().front());
+  }
   if (producer->use_empty())
     producer->erase();
 

@@ -1,0 +1,40 @@
+// RUN: subfloor-opt %s --split-input-file --subfloor-stage-linalg --subfloor-fuse \
+// RUN:   | FileCheck %s --implicit-check-not=linalg.generic
+
+// A value with several users, and ops that only share an input, are one loop.
+// CHECK-LABEL: @shared_values
+// CHECK: %[[RESULTS:.+]]:3 = linalg.generic {{.+}} ins(%arg0, %arg1 :
+// CHECK-COUNT-2: subfloor_exec.divmod
+// CHECK: return
+func.func @shared_values(%t: tensor<?xi64>, %n: i64) -> (tensor<?xi64>, tensor<?xi64>, tensor<?xi64>) {
+  %q, %r = subfloor.divmod %t, %n : tensor<?xi64>, i64 -> tensor<?xi64>
+  %u = subfloor.floordiv %q, %n : tensor<?xi64>, i64 -> tensor<?xi64>
+  %sum = arith.addi %u, %q : tensor<?xi64>
+  %square = arith.muli %t, %t : tensor<?xi64>
+  return %r, %sum, %square : tensor<?xi64>, tensor<?xi64>, tensor<?xi64>
+}
+
+// -----
+
+// The read in between needs the first result, so that cannot move down.
+// CHECK-LABEL: @read_in_between
+// CHECK: linalg.generic
+// CHECK: tensor.extract
+// CHECK: linalg.generic
+func.func @read_in_between(%a: tensor<8xi32>, %i: index) -> tensor<8xi32> {
+  %square = arith.muli %a, %a : tensor<8xi32>
+  %one = tensor.extract %square[%i] : tensor<8xi32>
+  %q = subfloor.floordiv %square, %one : tensor<8xi32>, i32 -> tensor<8xi32>
+  return %q : tensor<8xi32>
+}
+
+// -----
+
+// Nothing says that these have the same extent.
+// CHECK-LABEL: @unrelated
+// CHECK-COUNT-2: linalg.generic
+func.func @unrelated(%a: tensor<?xi32>, %b: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>) {
+  %0 = arith.muli %a, %a : tensor<?xi32>
+  %1 = arith.muli %b, %b : tensor<?xi32>
+  return %0, %1 : tensor<?xi32>, tensor<?xi32>
+}
