@@ -3,6 +3,7 @@
 #include "Expansion.h"
 #include "Invariance.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -26,6 +27,11 @@ static StringRef findReasonToKeep(Operation *op, const Targets &targets) {
   Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
   if (isa<TensorType>(type))
     return "it is on tensors; run convert-elementwise-to-linalg first";
+  // The name of such an op fixes its body, which is not even printed.
+  if (isa<linalg::LinalgOp>(op->getParentOp()) &&
+      !isa<linalg::GenericOp, linalg::MapOp, linalg::ReduceOp>(
+          op->getParentOp()))
+    return "it is in a named linalg op; run linalg-generalize-named-ops first";
   if (!canConvertToExec(op))
     return "its element type is not supported";
   Value divisor = lookThroughBroadcasts(op->getOperand(1));

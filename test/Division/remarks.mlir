@@ -24,6 +24,12 @@ func.func @constants(%a: vector<8xi32>, %b: vector<8xi64>) {
   return
 }
 
+func.func @named(%m: memref<8xi32>) {
+  // expected-remark @+1 {{it is in a named linalg op; run linalg-generalize-named-ops first}}
+  linalg.div ins(%m, %m : memref<8xi32>, memref<8xi32>) outs(%m : memref<8xi32>)
+  return
+}
+
 func.func @types(%t: tensor<8xi32>, %v: vector<8xi24>, %w: vector<8xi64>) {
   // expected-remark @+1 {{it is on tensors; run convert-elementwise-to-linalg first}}
   %0 = arith.divsi %t, %t : tensor<8xi32>

@@ -98,8 +98,11 @@ void subfloor::convertArithDivisions(Operation *root, bool checkDivisors,
                                      function_ref<bool(Operation *)> filter) {
   SmallVector<std::pair<Operation *, Meaning>> divisions;
   root->walk([&](Operation *op) {
-    // The ops of `index` are taken only for the sake of the check.
     std::optional<Meaning> meaning = getMeaning(op);
+    // The body of a named `linalg` op has no location for a remark.
+    if (meaning && op != root && isa<UnknownLoc>(op->getLoc()))
+      op->setLoc(op->getParentOp()->getLoc());
+    // The ops of `index` are taken only for the sake of the check.
     if (meaning &&
         (checkDivisors || isa<arith::ArithDialect>(op->getDialect())) &&
         filter(op))
