@@ -10,6 +10,7 @@ add_subfloor_library(SubfloorCodegen
   CPU/GenerateCPUKernels.cpp
   GPU/CompileGPUKernels.cpp
   GPU/GenerateGPUKernels.cpp
+  GPU/ThreadOperands.cpp
   Host/BoolLoads.cpp
   Host/CPUChoice.cpp
   Host/Descriptors.cpp

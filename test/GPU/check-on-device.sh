@@ -9,18 +9,36 @@ trap 'rm -rf "$packages"' EXIT
 python3 -m pip install --quiet --no-deps --target "$packages" dist/subfloor-*.whl
 export PYTHONPATH="$packages" PATH="$packages/bin:$PATH"
 
-# Without this, a machine with no GPU would skip every test and pass.
-python3 -c 'import subfloor; subfloor.full(1, 0, "int8", device="cuda")'
+# Without this, a machine that lacks a GPU or a library would skip tests and pass.
+python3 -c '
+import cupy, jax, subfloor, torch
+subfloor.full(1, 0, "int8", device="cuda")
+assert torch.cuda.is_available() and jax.devices("cuda")'
 
-status=0
-check() { "$@" || status=1; }
-check python3 -m pytest -q --backend=cuda test/Integration/Agreement
-check python3 -m pytest -q --backend=cuda \
-  test/Integration/Agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
+failed=()
+check() {
+  echo "== $1"
+  "${@:2}" || failed+=("$1")
+}
+pytest=(python3 -m pytest -q --backend=cuda)
+agreement=test/Integration/Agreement
+
+# The tests of stock pipelines need LLVM's tools, and no GPU.
+check "ops, roundings, layouts and fused programs" "${pytest[@]}" $agreement \
+  --ignore=$agreement/test_pipelines.py
+check "exhaustive tests" "${pytest[@]}" \
+  $agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
 # Neither the mock driver nor Dask comes with the wheel.
-check python3 -m pytest -q --backend=cuda test/Integration/Python --ignore=test/Integration/Python/test_cuda.py -k 'not dask'
+check "libraries, streams and graphs" "${pytest[@]}" test/Integration/Python \
+  --ignore=test/Integration/Python/test_cuda.py -k 'not dask'
 # Some tests run out of memory on purpose, which is an error of the driver's API.
-check compute-sanitizer --error-exitcode 1 --report-api-errors no \
-  python3 -m pytest -q --backend=cuda test/Integration/Agreement/test_{division,calls}.py
-check python3 -m benchmarks --suite gpu,gpu-shapes,gpu-call
-exit $status
+check memcheck compute-sanitizer --error-exitcode 1 --report-api-errors no \
+  "${pytest[@]}" $agreement/test_{division,calls,gpu_layouts}.py
+for tool in racecheck synccheck; do
+  check $tool compute-sanitizer --error-exitcode 1 --tool $tool \
+    "${pytest[@]}" $agreement/test_gpu_layouts.py
+done
+check benchmarks python3 -m benchmarks --suite gpu,gpu-shapes,gpu-call
+
+for step in "${failed[@]}"; do echo "FAILED: $step"; done
+[ ${#failed[@]} -eq 0 ]

@@ -1,5 +1,5 @@
 # Tests find it as libcuda.so.1 by way of LD_LIBRARY_PATH, or by loading it.
-add_library(SubfloorMockDriver SHARED HostModule.cpp MockDriver.cpp)
+add_library(SubfloorMockDriver SHARED Block.cpp HostModule.cpp MockDriver.cpp)
 target_link_libraries(SubfloorMockDriver PRIVATE LLVM)
 set_target_properties(SubfloorMockDriver PROPERTIES
   OUTPUT_NAME cuda

@@ -2,6 +2,7 @@
 
 #include "HostModule.h"
 
+#include "Block.h"
 #include "subfloor/Support/BFloat16.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
@@ -43,8 +44,31 @@ static Value *estimateReciprocal(IRBuilder<> &builder, Value *x) {
   return builder.CreateBitCast(bits, type);
 }
 
-/// Replaces `kernel` by a `ThreadFn` of the same name.
-static void wrapKernel(Function &kernel) {
+/// Has `noteAccess` called before each load and store of global memory.
+static void reportAccesses(Function &function) {
+  constexpr unsigned kGlobalAddressSpace = 1;
+  IRBuilder<> builder(function.getContext());
+  Type *word = builder.getInt64Ty();
+  FunctionCallee note = function.getParent()->getOrInsertFunction(
+      "noteAccess", builder.getVoidTy(), word, word, word, word);
+  uint64_t site = 0;
+  for (Instruction &access : instructions(function)) {
+    Value *address = getLoadStorePointerOperand(&access);
+    if (!address || getLoadStoreAddressSpace(&access) != kGlobalAddressSpace)
+      continue;
+    builder.SetInsertPoint(&access);
+    builder.CreateCall(
+        note,
+        {builder.getInt64(site++), builder.getInt64(isa<StoreInst>(access)),
+         builder.CreatePtrToInt(address, word),
+         builder.getInt64(function.getDataLayout().getTypeStoreSize(
+             getLoadStoreType(&access)))});
+  }
+}
+
+/// Replaces `kernel` by a `ThreadFn` of the same name. Returns whether it has a
+/// barrier.
+static bool wrapKernel(Function &kernel, bool reportsAccesses) {
   IRBuilder<> builder(kernel.getContext());
   Function *wrapper = Function::Create(
       FunctionType::get(
@@ -71,7 +95,10 @@ static void wrapKernel(Function &kernel) {
   InlineFunctionInfo info;
   InlineFunction(*call, info);
   kernel.eraseFromParent();
+  if (reportsAccesses)
+    reportAccesses(*wrapper);
 
+  bool hasBarrier = false;
   for (Instruction &instruction :
        make_early_inc_range(instructions(*wrapper))) {
     auto *read = dyn_cast<CallInst>(&instruction);
@@ -84,8 +111,15 @@ static void wrapKernel(Function &kernel) {
       read->replaceAllUsesWith(
           estimateReciprocal(builder, read->getOperand(0)));
       read->eraseFromParent();
+    } else if (name.starts_with("llvm.nvvm.barrier.cta.sync.aligned.all")) {
+      builder.SetInsertPoint(read);
+      builder.CreateCall(wrapper->getParent()->getOrInsertFunction(
+          "waitAtBarrier", builder.getVoidTy()));
+      read->eraseFromParent();
+      hasBarrier = true;
     }
   }
+  return hasBarrier;
 }
 
 /// Code for this CPU may call this, and libgcc 12 lacks it.
@@ -93,7 +127,7 @@ static float truncateToBFloat16(float value) {
   return bit_cast<float>(uint32_t{subfloor::roundToBFloat16(value)});
 }
 
-Expected<HostModule> compileForHost(const char *bitcode) {
+Expected<HostModule> compileForHost(const char *bitcode, bool reportsAccesses) {
   if (!StringRef(bitcode).starts_with("BC"))
     return createStringError("the mock driver runs only kernels in bitcode");
   auto context = std::make_unique<LLVMContext>();
@@ -109,7 +143,9 @@ Expected<HostModule> compileForHost(const char *bitcode) {
           (*module)->getDataLayout().getTypeStoreSize(
               parameter.hasByValAttr() ? parameter.getParamByValType()
                                        : parameter.getType()));
-    wrapKernel(function);
+    std::string name = function.getName().str();
+    if (wrapKernel(function, reportsAccesses))
+      compiled.haveBarriers.insert(name);
   }
   for (Function &function : **module)
     if (function.getName().starts_with("llvm.nvvm.") && !function.use_empty())
@@ -125,10 +161,15 @@ Expected<HostModule> compileForHost(const char *bitcode) {
   (*module)->setDataLayout((*jit)->getDataLayout());
   (*jit)->getMainJITDylib().addGenerator(cantFail(
       orc::DynamicLibrarySearchGenerator::Load("libgcc_s.so.1", '\0')));
-  cantFail((*jit)->getMainJITDylib().define(orc::absoluteSymbols(
-      {{(*jit)->mangleAndIntern("__truncsfbf2"),
-        orc::ExecutorSymbolDef::fromPtr(&truncateToBFloat16,
-                                        JITSymbolFlags::Exported)}})));
+  auto define = [&](StringRef name, auto *function) {
+    cantFail((*jit)->getMainJITDylib().define(
+        orc::absoluteSymbols({{(*jit)->mangleAndIntern(name),
+                               orc::ExecutorSymbolDef::fromPtr(
+                                   function, JITSymbolFlags::Exported)}})));
+  };
+  define("__truncsfbf2", truncateToBFloat16);
+  define("noteAccess", noteAccess);
+  define("waitAtBarrier", waitAtBarrier);
   if (Error error =
           (*jit)->addIRModule({std::move(*module), std::move(context)}))
     return error;

@@ -8,9 +8,11 @@
 //
 // MOCK_CUDA=trace prints each load, copy, launch and wait, and the blocks left
 // at exit. MOCK_CUDA=no-device and MOCK_CUDA=old-driver play those faults.
+// MOCK_CUDA=sectors prints how well the accesses of each launch coalesce.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Block.h"
 #include "HostModule.h"
 
 #include <cstdio>
@@ -57,7 +59,9 @@ constexpr Device kDevices[] = {{90, true}, {75, true}, {86, false}};
 struct Module;
 
 struct Kernel {
+  std::string name;
   ThreadFn function;
+  bool hasBarriers;
   const std::vector<size_t> *parameterBytes;
   std::weak_ptr<Module> module;
 };
@@ -371,7 +375,7 @@ Result cuModuleLoadData(Module **module, const char *image) {
     trace("load");
     if (getTargetArchitecture(image) > getCurrentDevice()->architecture)
       return NoBinaryForGPU;
-    auto code = compileForHost(image);
+    auto code = compileForHost(image, isMode("sectors"));
     if (!code)
       return fail(code.takeError());
     auto loaded = std::make_shared<Module>(
@@ -398,8 +402,9 @@ Result cuModuleGetFunction(Kernel **kernel, Module *module, const char *name) {
     auto address = module->code.jit->lookup(name);
     if (!address)
       return fail(address.takeError());
-    Kernel found{address->toPtr<ThreadFn>(), &module->code.parameterBytes[name],
-                 loaded->second};
+    Kernel found{name, address->toPtr<ThreadFn>(),
+                 module->code.haveBarriers.contains(name),
+                 &module->code.parameterBytes[name], loaded->second};
     *kernel = &module->kernels.try_emplace(name, found).first->second;
     return Success;
   });
@@ -421,9 +426,14 @@ Result cuLaunchKernel(const Kernel *kernel, unsigned numBlocks, unsigned,
     pointers.reserve(values.size());
     for (std::string &value : values)
       pointers.push_back(value.data());
+    Traffic traffic;
     for (unsigned block = 0; block < numBlocks; ++block)
-      for (unsigned thread = 0; thread < numThreads; ++thread)
-        kernel.function(pointers.data(), block, thread);
+      runBlock({kernel.function, pointers.data(), block, numThreads,
+                kernel.hasBarriers},
+               traffic);
+    if (isMode("sectors"))
+      std::fprintf(stderr, "cuda: %s %s\n", kernel.name.c_str(),
+                   traffic.describe().c_str());
     return Success;
   });
 }

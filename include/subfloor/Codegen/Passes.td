@@ -45,6 +45,10 @@ def GenerateGPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-gpu-kernels"
     In the general one a thread takes 16 bytes of each operand. The uniform one is
     the same for divisors that are constant along a row. The narrow one takes
     single elements, and serves tails and layouts that allow no wide access.
+
+    A kernel that may run on several loops gets two more. The gathering one keeps
+    wide accesses across the ends of rows, and reads broadcast inputs element by
+    element. The transposing one passes inputs through a tile of shared memory.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",

@@ -31,6 +31,16 @@ func.func @halves(%a: tensor<?x?xbf16>, %b: tensor<?x1xbf16>) -> tensor<?x?xbf16
   return %0 : tensor<?x?xbf16>
 }
 
+// CHECK-LABEL: .entry __subfloor_kernel2_gathering
+// CHECK-DAG: ld.global{{(.nc)?}}.b16
+// CHECK-DAG: ld.global{{(.nc)?}}.{{v4.b32|v2.b64}}
+// CHECK: st.global.{{v4.b32|v2.b64}}
+// CHECK-LABEL: .entry __subfloor_kernel2_transposing
+// CHECK-COUNT-8: ld.global{{(.nc)?}}.b16
+// CHECK-COUNT-4: st.shared.b16
+// CHECK-NEXT: bar.sync
+// CHECK-COUNT-4: ld.shared.b16
+
 // CHECK-LABEL: .entry __subfloor_kernel3_wide
 // CHECK: st.global.{{v4.b32|v2.b64}}
 func.func @fill(%v: complex<f32>, %n: index) -> tensor<?xcomplex<f32>> {

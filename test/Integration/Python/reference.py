@@ -16,6 +16,15 @@ func.func @main(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
 }
 """
 
+# Two results, and nothing that can fail, so a CUDA graph can record it.
+DIVMOD = """
+!matrix = tensor<?x?xi32>
+func.func @main(%a: !matrix, %b: !matrix) -> (!matrix, !matrix) {
+  %q, %r = subfloor.divmod %a, %b on_zero(zero) : !matrix, !matrix -> !matrix
+  return %q, %r : !matrix, !matrix
+}
+"""
+
 FOLDABLE = """
 func.func @main() -> tensor<2xi32> {
   %a = arith.constant dense<[-7, 9]> : tensor<2xi32>

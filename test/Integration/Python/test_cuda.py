@@ -11,7 +11,7 @@ import pytest
 import subfloor
 from subfloor import _libraries, _subfloor
 
-from .reference import DIVIDE, assert_same, numpy_divide, sample
+from .reference import DIVIDE, DIVMOD, assert_same, numpy_divide, sample
 
 STREAM = 0x1000
 CANNOT_FAIL = DIVIDE.replace("%a, %b :", "%a, %b on_zero(zero) :")
@@ -225,6 +225,20 @@ def test_graph_of_a_program_with_temporaries(rng, driver, on_stream):
         replay()
         replay()
         assert_same(x.numpy(), numpy_divide(numpy_divide(a, b), b))
+
+
+def test_graph_of_several_launches(rng, driver, on_stream):
+    """Odd rows take a launch for the whole steps, and others for the tail."""
+    row = sample(rng, (1, 3), "int32")
+    x, y = subfloor.empty((71, 3), "int32", "cuda"), upload(row)
+    outs = tuple(subfloor.empty((71, 3), "int32", "cuda") for _ in range(2))
+    divmod = compile(DIVMOD)
+    with driver.graph(STREAM, lambda: divmod(x, y, out=outs)) as replay:
+        for a in sample(rng, (2, 71, 3), "int32"):
+            upload(a, x)
+            replay()
+            for actual, expected in zip(outs, np.divmod(a, row), strict=True):
+                assert_same(actual.numpy(), expected)
 
 
 def test_graph_keeps_small_constants(rng, driver, on_stream):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import subfloor
 
-from .reference import DIVIDE, DIVISIBLE, assert_same, numpy_divide, sample
+from .reference import DIVIDE, DIVISIBLE, DIVMOD, assert_same, numpy_divide, sample
 
 # Long enough for work on the wrong stream to overtake it.
 BUSY_CYCLES = 100_000_000
@@ -128,6 +128,21 @@ def test_torch_graph(rng, torch, divide):
         results[-1].zero_()
         graph.replay()
         expected = [a // 7, 100 // a, b // -7, np.full(1000, 5, np.int8)]
+        for actual, wanted in zip(results, expected, strict=True):
+            assert_same(download(torch, actual), wanted)
+
+
+def test_torch_graph_of_other_layouts(rng, torch):
+    """Odd rows and a transposed input each take several launches."""
+    divmod = subfloor.compile(DIVMOD, "cuda").main
+    x = torch.ones((101, 101), dtype=torch.int32, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = [*divmod(x, x[:1]), *divmod(x, x.T)]
+    for a in sample(rng, (2, 101, 101), "int32"):
+        x.copy_(upload(torch, a))
+        graph.replay()
+        expected = [*np.divmod(a, a[:1]), *np.divmod(a, a.T)]
         for actual, wanted in zip(results, expected, strict=True):
             assert_same(download(torch, actual), wanted)
 
