@@ -74,6 +74,10 @@ Expr divideByMultiplier(Expr a, Expr b, bool isSigned, const Site &site);
 
 /// This needs AVX-512.
 QuotientAndRemainder divideWideIntegers(Expr a, Expr b, Division division);
+/// Most 64-bit data is small. This tests a vector for that, and needs FMA.
+QuotientAndRemainder
+divideQuicklyIfSmall(Expr a, Expr b, bool isSigned, const Site &site,
+                     llvm::function_ref<QuotientAndRemainder()> otherwise);
 /// Both are unsigned, and a magnitude is at most 128.
 Expr divideBytes(Expr n, Expr d, bool isMagnitude, const Site &site);
 

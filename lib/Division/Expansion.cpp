@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace subfloor;
@@ -112,17 +113,20 @@ static void hoistDivisorWork(Block &emitted, exec::PrepareDivisorOp prepare) {
   bool isScalar = !isa<VectorType>(prepare.getType());
   SmallPtrSet<Operation *, 32> hoisted = {prepare};
   Operation *last = prepare;
-  for (Operation &op : llvm::make_early_inc_range(emitted)) {
-    if (op.getNumRegions() ||
+  // Floats branch only to a rare path, whose work would waste registers.
+  bool entersBranches = getElementTypeOrSelf(prepare.getType()).isInteger();
+  emitted.walk([&](Operation *op) {
+    if (op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() ||
+        (op->getBlock() != &emitted && !entersBranches) ||
         (isScalar &&
-         llvm::any_of(op.getResultTypes(), llvm::IsaPred<VectorType>)) ||
-        !llvm::all_of(op.getOperands(), [&](Value operand) {
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>)) ||
+        !llvm::all_of(op->getOperands(), [&](Value operand) {
           return hoisted.contains(operand.getDefiningOp());
         }))
-      continue;
-    op.moveAfter(last);
-    hoisted.insert(last = &op);
-  }
+      return;
+    op->moveAfter(last);
+    hoisted.insert(last = op);
+  });
 }
 
 /// All that the arithmetic emits is free of side effects.

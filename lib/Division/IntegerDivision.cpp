@@ -53,13 +53,9 @@ bool subfloor::prefersIntegerDivider(unsigned width, const Site &site) {
           (site.target.vectorBytes < 32 || !site.target.hasFMA));
 }
 
-static QuotientAndRemainder floorDivide(Expr a, Expr b, Division division,
-                                        const Site &site) {
-  bool isSigned = division.isSigned;
+static QuotientAndRemainder floorDivideAny(Expr a, Expr b, bool isSigned,
+                                           const Site &site) {
   unsigned width = a.getWidth();
-  if (width == 64 && avx512::canTake(a, site) &&
-      (site.isPrepared || site.target.hasFastDivider))
-    return divideWideIntegers(a, b, division);
   bool hasByteMultipliers = width == 8 && site.isVector() &&
                             site.target.family == DivisionTarget::Family::X86;
   if ((site.isPrepared && !b.isVector()) || hasByteMultipliers)
@@ -71,6 +67,21 @@ static QuotientAndRemainder floorDivide(Expr a, Expr b, Division division,
   return withRemainder(
       isSigned ? divideMagnitudes(a, b, Rounding::Floor, divide) : divide(a, b),
       a, b);
+}
+
+static QuotientAndRemainder floorDivide(Expr a, Expr b, Division division,
+                                        const Site &site) {
+  const DivisionTarget &target = site.target;
+  auto divideAny = [&] {
+    return floorDivideAny(a, b, division.isSigned, site);
+  };
+  if (a.getWidth() < 64 || !site.isVector())
+    return divideAny();
+  if (avx512::canTake(a, site) && (site.isPrepared || target.hasFastDivider))
+    return divideWideIntegers(a, b, division);
+  if (target.vectorBytes == 32 && target.hasFMA)
+    return divideQuicklyIfSmall(a, b, division.isSigned, site, divideAny);
+  return divideAny();
 }
 
 static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,

@@ -219,6 +219,10 @@ QuotientAndRemainder subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
                                               const Site &site) {
   const DivisionTarget &target = site.target;
   unsigned width = a.getWidth();
+  // One division of doubles takes all the lanes of a short vector.
+  if (width == 32 && site.isVector() && !target.isGPU() && !site.isPrepared &&
+      a.getLanes() * 8 <= target.vectorBytes)
+    return withRemainder(divideInWiderFloats(a, b, isSigned, site), a, b);
   bool hasQuickDoubles =
       target.hasAVX512() ? site.isPrepared || target.hasFastDivider
                          : site.isPrepared && target.hasFMA && !target.isGPU();

@@ -1,22 +1,37 @@
-//===- WideIntegers.cpp - 64 bits, with AVX-512 ---------------------------===//
-//
-// A float64 estimate of a quotient has four roundings, for a relative error
-// below 2^-51. Subtracting its product with the divisor leaves an exact rest of
-// less than 2^13 plus the divisor, and a second estimate divides that.
-//
-//===----------------------------------------------------------------------===//
+//===- WideIntegers.cpp - Vectors of 64-bit integers on x86 ---------------===//
 
 #include "AVX512.h"
 #include "Instructions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace subfloor;
 using avx512::Round;
 
-/// The rest that such a divisor leaves is an exact float, and below 2^50.
-constexpr int64_t kSmallDivisor = int64_t{1} << 49;
+/// Twice this is still an exact float64, with three bits to spare.
+constexpr int64_t kSmall = int64_t{1} << 49;
+
+static QuotientAndRemainder
+branch(Expr condition, function_ref<QuotientAndRemainder()> ifTrue,
+       function_ref<QuotientAndRemainder()> ifFalse) {
+  auto list = [](QuotientAndRemainder results) {
+    return SmallVector<Value, 2>{results.quotient, results.remainder};
+  };
+  ValueRange results = condition.branch([&] { return list(ifTrue()); },
+                                        [&] { return list(ifFalse()); });
+  return {{condition.getBuilder(), results[0]},
+          {condition.getBuilder(), results[1]}};
+}
+
+//===----------------------------------------------------------------------===//
+// With AVX-512
+//
+// A float64 estimate of a quotient has four roundings, for a relative error
+// below 2^-51. Subtracting its product with the divisor leaves an exact rest of
+// less than 2^13 plus the divisor, and a second estimate divides that.
+//===----------------------------------------------------------------------===//
 
 static Expr invert(Expr b, bool isSigned) {
   Expr divisor = b.toFloat(b.getBuilder().getF64Type(), isSigned);
@@ -60,15 +75,15 @@ static QuotientAndRemainder divideByAny(Expr a, Expr b, bool isSigned) {
   return stepDownToFloor(first + second, rest - second * b, b);
 }
 
-/// Adding `nudge`, which is 0.5 / |b|, keeps the floor of the second quotient,
+/// Adding 0.5 / |b| keeps the floor of the second quotient,
 /// and puts it that far from any integer. The rounding errors are less than
 /// that.
 static QuotientAndRemainder divideBySmall(Expr a, Expr b, Expr reciprocal,
-                                          Expr nudge, bool isSigned) {
+                                          bool isSigned) {
   Expr first = estimate(a, reciprocal, isSigned, Round::TowardZero);
   Expr rest = a - first * b;
   Expr quotient = rest.toFloat(reciprocal.getType(), /*isSigned=*/true)
-                      .apply<math::FmaOp>(reciprocal, nudge);
+                      .apply<math::FmaOp>(reciprocal, abs(reciprocal) * 0.5);
   Expr second = avx512::toInteger(quotient, /*isSigned=*/true, Round::Down);
   return {first + second, rest - second * b};
 }
@@ -78,9 +93,9 @@ QuotientAndRemainder subfloor::divideWideIntegers(Expr a, Expr b,
   bool isSigned = division.isSigned;
   if (b.isVector())
     return divideByAny(a, b, isSigned);
-  Expr reciprocal = invert(b, isSigned), nudge = abs(reciprocal) * 0.5;
+  Expr reciprocal = invert(b, isSigned);
   if (APInt d; matchPattern(Value(b), m_ConstantInt(&d))) {
-    if ((isSigned ? d.abs() : d).uge(kSmallDivisor))
+    if ((isSigned ? d.abs() : d).uge(kSmall))
       return divideByAny(a, b, isSigned);
     uint64_t largest = isSigned ? uint64_t{1} << 63 : UINT64_MAX;
     if (std::optional<ArrayRef<int64_t>> range = division.dividendRange)
@@ -88,18 +103,53 @@ QuotientAndRemainder subfloor::divideWideIntegers(Expr a, Expr b,
                          llvm::AbsoluteValue(range->back()));
     // One estimate is within 0.5 of a quotient that is below 2^50.
     if (d.abs().ule(largest >> 50))
-      return divideBySmall(a, b, reciprocal, nudge, isSigned);
+      return divideBySmall(a, b, reciprocal, isSigned);
     Expr guess = estimate(a, reciprocal, isSigned, Round::ToNearest);
     return stepDownToFloor(guess, a - guess * b, b);
   }
-  Expr isSmall = isSigned
-                     ? (b + kSmallDivisor).isBelow(b.like(2 * kSmallDivisor))
-                     : b.isBelow(b.like(kSmallDivisor));
-  auto list = [](QuotientAndRemainder results) {
-    return SmallVector<Value, 2>{results.quotient, results.remainder};
+  Expr isSmall = isSigned ? (b + kSmall).isBelow(b.like(2 * kSmall))
+                          : b.isBelow(b.like(kSmall));
+  return branch(
+      isSmall, [&] { return divideBySmall(a, b, reciprocal, isSigned); },
+      [&] { return divideByAny(a, b, isSigned); });
+}
+
+//===----------------------------------------------------------------------===//
+// Without AVX-512
+//===----------------------------------------------------------------------===//
+
+/// Both operands are exact floats here. The bound for `divideInWiderFloats`
+/// holds for their quotient, and that for `divideBySmall` for the product.
+static QuotientAndRemainder divideExactFloats(Expr a, Expr b,
+                                              const Site &site) {
+  double rounder = getRounder(64);
+  int64_t rounderBits = getBits(rounder, 64);
+  auto toFloat = [&](Expr x) {
+    return (x + rounderBits).asFloat(x.getBuilder().getF64Type()) - rounder;
   };
-  ValueRange results = isSmall.branch(
-      [&] { return list(divideBySmall(a, b, reciprocal, nudge, isSigned)); },
-      [&] { return list(divideByAny(a, b, isSigned)); });
-  return {{a.getBuilder(), results[0]}, {a.getBuilder(), results[1]}};
+  auto toInteger = [&](Expr x) {
+    return (x + rounder).getBits() - rounderBits;
+  };
+  Expr x = toFloat(a), y = toFloat(b);
+  Expr reciprocal = y.like(1) / y;
+  Expr quotient = floor(
+      site.isPrepared ? x.apply<math::FmaOp>(reciprocal, abs(reciprocal) * 0.5)
+                      : x / y,
+      site);
+  return {toInteger(quotient), toInteger(quotient.apply<math::FmaOp>(-y, x))};
+}
+
+QuotientAndRemainder
+subfloor::divideQuicklyIfSmall(Expr a, Expr b, bool isSigned, const Site &site,
+                               function_ref<QuotientAndRemainder()> otherwise) {
+  int64_t bias = isSigned ? kSmall : 0;
+  auto fits = [](Expr biased) {
+    Expr excess = biased & -(2 * kSmall);
+    return (excess.isVector() ? excess.reduce(vector::CombiningKind::OR)
+                              : excess) == 0;
+  };
+  Expr x = a + bias, y = b + bias;
+  return branch(
+      site.isPrepared ? fits(x) & fits(y) : fits(x | y),
+      [&] { return divideExactFloats(a, b, site); }, otherwise);
 }
