@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib.metadata import distributions
 from pathlib import Path
 
-from . import compiler, pipelines, report, tools
+from . import compiler, manual, pipelines, report, tools
 from .cases import DIVISIBLE, DTYPES, INTEGERS, Case
 from .results import Results, Row, Step
 from .runner import NAMES, Job, run_jobs
@@ -156,7 +156,7 @@ def main() -> None:
             "\n  ".join(["error: Subfloor failed or differs from NumPy:", *faulty])
         )
     if arguments.update_docs:
-        report.update_manual(machines)
+        manual.update(machines)
 
 
 if __name__ == "__main__":

@@ -110,7 +110,8 @@ def _call_once(library: str, case: Case) -> tuple[float, bool]:
     if library == "jax":
         import jax
 
-        jax.config.update("jax_enable_x64", True)
+        config: Any = jax.config
+        config.update("jax_enable_x64", True)
         divide = jax.numpy.floor_divide
         operands = jax.device_put(operands, jax.devices("cpu")[0])
     else:

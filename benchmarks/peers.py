@@ -114,9 +114,10 @@ def torch_compiled(work: Work) -> Iterator[Call]:
 def import_jax() -> Any:
     import jax
 
-    jax.config.update("jax_enable_x64", True)
-    jax.config.update("jax_compilation_cache_dir", str(tools.CACHE / "jax"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    config: Any = jax.config
+    config.update("jax_enable_x64", True)
+    config.update("jax_compilation_cache_dir", str(tools.CACHE / "jax"))
+    config.update("jax_persistent_cache_min_compile_time_secs", 0)
     return jax
 
 
@@ -150,8 +151,9 @@ def _compile_with_numba(formula: str, arity: int, dtype: str, parallel: bool) ->
     import numba
 
     signature = f"{dtype}({', '.join([dtype] * arity)})"
-    vectorize = numba.vectorize([signature], target="parallel" if parallel else "cpu")
-    return vectorize(_define(["a", "b"][:arity], formula))
+    vectorize: Any = numba.vectorize
+    decorate = vectorize([signature], target="parallel" if parallel else "cpu")
+    return decorate(_define(["a", "b"][:arity], formula))
 
 
 def numba(work: Work) -> Iterator[Call]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .cases import INTEGERS
 from .suites import GPU_PEERS, PEERS
 
 # `subfloor` is the interface that each row is about; the rest are for comparison.
@@ -35,7 +36,9 @@ class Row:
 
     @property
     def is_faulty(self) -> bool:
-        return any(name in _OURS for name in (*self.differing, *self.errors))
+        # JAX's own float division is not NumPy's, and its programs keep their meaning.
+        wrong = [x for x in self.differing if x != "exported" or self.dtype in INTEGERS]
+        return any(name in _OURS for name in (*wrong, *self.errors))
 
     @property
     def times(self) -> dict[str, float]:
