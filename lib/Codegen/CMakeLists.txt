@@ -38,6 +38,7 @@ add_subfloor_library(SubfloorCodegen
   MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRNVVMTarget
+  MLIRSCFUtils
   MLIRUBToLLVM
   MLIRVectorToLLVM
   LLVM ${back_ends} Target TargetParser

@@ -50,7 +50,7 @@ void subfloor::generateKernels(
                                                         check.getDetailAttr()));
     kernel.setCodeAttr(builder.getAttr<exec::CodeAttr>(
         code.lanes, code.general, code.uniform, code.narrow, code.gathering,
-        code.transposing, builder.getArrayAttr(checks)));
+        code.transposing, code.columnwise, builder.getArrayAttr(checks)));
     kernel.getBody()->erase();
   }
 }

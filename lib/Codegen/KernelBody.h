@@ -35,7 +35,7 @@ struct KernelOperands {
 struct GeneratedCode {
   unsigned lanes;
   mlir::SymbolRefAttr general, uniform, narrow;
-  mlir::SymbolRefAttr gathering = {}, transposing = {};
+  mlir::SymbolRefAttr gathering = {}, transposing = {}, columnwise = {};
 };
 
 /// Replaces the body of each kernel for that side by what `generate` makes of

@@ -56,7 +56,7 @@ LogicalResult KernelOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (CodeAttr code = getCodeAttr())
     for (SymbolRefAttr name :
          {code.getGeneral(), code.getUniform(), code.getNarrow(),
-          code.getGathering(), code.getTransposing()})
+          code.getGathering(), code.getTransposing(), code.getColumnwise()})
       // Once it is compiled, a GPU module no longer shows its functions.
       if (name &&
           !symbols.lookupNearestSymbolFrom(*this, name.getRootReference()))

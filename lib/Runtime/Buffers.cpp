@@ -2,6 +2,7 @@
 
 #include "Buffers.h"
 
+#include "CPU/Mover.h"
 #include "CUDA/Cuda.h"
 #include "Failure.h"
 #include "Launch.h"
@@ -66,9 +67,17 @@ void Mirror::writeBack(const SubfloorContext &context) const {
     Cuda(context).copy(original.begin, copy.getData(), original.bytes);
 }
 
-template <size_t Bytes>
-static int32_t copyElements(char *const *operands, int64_t count, int32_t) {
-  std::memcpy(operands[1], operands[0], count * Bytes);
+/// A kernel of one lane, whose input may repeat an element along each row.
+static int32_t copyElements(const HostOperand *operands, int64_t columns,
+                            int64_t rows, uint32_t) {
+  const HostOperand &from = operands[0], &to = operands[1];
+  int64_t rowBytes = columns * to.columnStride;
+  int64_t distinctBytes = from.columnStride ? rowBytes : to.columnStride;
+  for (int64_t row = 0; row < rows; ++row) {
+    char *target = to.data + row * to.rowStride;
+    std::memcpy(target, from.data + row * from.rowStride, distinctBytes);
+    repeat(target, distinctBytes, rowBytes);
+  }
   return 0;
 }
 
@@ -95,14 +104,11 @@ void runtime::copyTensor(const SubfloorContext &context,
   nest.addOperand(to.translate(target.data), size, target.strides);
   nest.simplify();
 
-  static constexpr HostKernel kCopiers[] = {copyElements<1>, copyElements<2>,
-                                            copyElements<4>, copyElements<8>,
-                                            copyElements<16>};
   KernelLayout layout{/*numInputs=*/1,
                       /*numOperands=*/2,
                       /*lanes=*/1,
                       {size, size},
                       {OperandKind::Array, OperandKind::Array}};
-  launchOnHost(context, layout, nest, kCopiers[__builtin_ctz(size)]);
+  launchOnHost(context, layout, nest, {copyElements});
   to.writeBack(context);
 }

@@ -4,7 +4,11 @@ find_package(Threads REQUIRED)
 add_subfloor_library(SubfloorRuntime
   Buffers.cpp
   ControlGroup.cpp
+  CPU/Bypass.cpp
   CPU/HostLaunch.cpp
+  CPU/Mover.cpp
+  CPU/Shuffle.cpp
+  CPU/Sweep.cpp
   CPU/Threads.cpp
   CPU/Tiling.cpp
   CPU/Transposition.cpp

@@ -24,8 +24,10 @@ void Frame::launch(const Kernel &kernel, LoopNest &nest,
   nest.simplify();
   int32_t failure = 0;
   if (!kernel.image) {
-    failure = launchOnHost(context, layout, nest, asFunction(kernel.general),
-                           asFunction(kernel.uniform));
+    failure =
+        launchOnHost(context, layout, nest,
+                     {asFunction(kernel.general), asFunction(kernel.uniform),
+                      asFunction(kernel.columnwise)});
   } else {
     Origin origins[kMaxOperands] = {};
     for (unsigned i = 0; i < layout.numOperands; ++i) {

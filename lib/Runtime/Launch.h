@@ -12,9 +12,14 @@
 
 namespace subfloor::runtime {
 
+/// The functions of a `Kernel` for the CPU.
+struct HostCode {
+  HostKernel general, uniform = nullptr, columnwise = nullptr;
+};
+
+/// May reorder the loops of `nest`.
 int32_t launchOnHost(const SubfloorContext &context, const KernelLayout &layout,
-                     const LoopNest &nest, HostKernel kernel,
-                     HostKernel uniformKernel = nullptr);
+                     LoopNest &nest, const HostCode &code);
 
 struct Origin {
   SubfloorPlace place;

@@ -6,17 +6,26 @@
 
 using namespace subfloor::runtime;
 
+void LoopNest::swapLoops(unsigned a, unsigned b) {
+  std::swap(sizes[a], sizes[b]);
+  for (unsigned i = 0; i < numOperands; ++i)
+    std::swap(operands[i].strides[a], operands[i].strides[b]);
+}
+
 void LoopNest::simplify() {
   Operand *begin = operands, *end = operands + numOperands;
   const int64_t *order = operands[std::max(numOperands, 1U) - 1].strides;
-  for (unsigned sorted = 1; sorted < rank; ++sorted) {
-    for (unsigned dim = sorted;
-         dim > 0 && std::abs(order[dim]) < std::abs(order[dim - 1]); --dim) {
-      std::swap(sizes[dim], sizes[dim - 1]);
-      for (Operand *operand = begin; operand != end; ++operand)
-        std::swap(operand->strides[dim], operand->strides[dim - 1]);
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    if (order[dim] >= 0)
+      continue;
+    for (Operand *operand = begin; operand != end; ++operand) {
+      operand->data += operand->strides[dim] * (sizes[dim] - 1);
+      operand->strides[dim] = -operand->strides[dim];
     }
   }
+  for (unsigned sorted = 1; sorted < rank; ++sorted)
+    for (unsigned dim = sorted; dim > 0 && order[dim] < order[dim - 1]; --dim)
+      swapLoops(dim, dim - 1);
 
   unsigned kept = 0;
   for (unsigned dim = 0; dim < rank; ++dim) {

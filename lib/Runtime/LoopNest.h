@@ -38,8 +38,11 @@ struct LoopNest {
   /// Adds an operand from row-major strides in elements, or none for all zeros.
   void addOperand(void *data, int64_t elementBytes, const int64_t *strides);
 
-  /// Orders the loops as the last operand lies in memory, and merges those
-  /// that are contiguous in every operand. At least one loop remains.
+  void swapLoops(unsigned a, unsigned b);
+
+  /// Orders and directs the loops as the last operand lies in memory, and
+  /// merges those that are contiguous in every operand. At least one loop
+  /// remains.
   void simplify();
 
   /// Skips the first `count` iterations of a loop.

@@ -125,15 +125,19 @@ static bool isDivisor(Value value) {
   });
 }
 
-static InputKind getKind(linalg::LinalgOp op, OpOperand *operand) {
+static InputKind getKind(linalg::LinalgOp op, OpOperand *operand,
+                         bool onDevice) {
   if (!isa<MemRefType>(operand->get().getType()))
     return InputKind::Value;
   if (readsOneElement(op.getMatchingIndexingMap(operand)))
     return InputKind::Scalar;
-  if (!mayBeBroadcast(op, operand))
-    return InputKind::Array;
-  return isDivisor(op.getMatchingBlockArgument(operand)) ? InputKind::Divisor
-                                                         : InputKind::Broadcast;
+  bool divides = isDivisor(op.getMatchingBlockArgument(operand));
+  if (mayBeBroadcast(op, operand))
+    return divides ? InputKind::Divisor : InputKind::Broadcast;
+  // On the CPU, the rows that share a divisor also share its preparation.
+  bool repeats = !op.getMatchingIndexingMap(operand).isPermutation();
+  return divides && repeats && !onDevice ? InputKind::Divisor
+                                         : InputKind::Array;
 }
 
 /// Asks an allocation's operands, so that the memory itself gets no new use.
@@ -239,7 +243,7 @@ void Outliner::replaceByLaunch(linalg::LinalgOp op) {
     inputs.push_back(operand->get());
     parameters.push_back(op.getMatchingBlockArgument(operand));
     maps.push_back(op.getMatchingIndexingMap(operand));
-    kinds.push_back(getKind(op, operand));
+    kinds.push_back(getKind(op, operand, onDevice));
   }
   for (Value capture : getCaptures(op)) {
     inputs.push_back(capture);

@@ -24,7 +24,10 @@ using namespace subfloor::runtime;
 using Shape = std::vector<int64_t>;
 
 constexpr int64_t kLanes = 16;
-static std::atomic<bool> sawBadCall, sawUniform;
+enum Variant { General, Uniform, Columnwise };
+static std::atomic<bool> sawBadCall, sawVariant[3];
+static std::atomic<uint32_t> sawBypassMask;
+static std::atomic<int64_t> numCalls;
 
 /// Neither result gives the operands back, so a step that runs twice in place
 /// is noticed.
@@ -33,31 +36,50 @@ static std::array<T, 2> compute(T a, T b) {
   return {static_cast<T>(3 * a + b), static_cast<T>(a - 5 * b)};
 }
 
-template <typename T, int NumOutputs, bool IsUniform>
-static int32_t runKernel(char *const *operands, int64_t count, int32_t bypass) {
-  auto *const *data = reinterpret_cast<T *const *>(operands);
-  if (count <= 0 || count % kLanes != 0)
+/// An element of a matrix, as generated code finds it.
+template <typename T>
+static T &at(const HostOperand &matrix, int64_t row, int64_t column) {
+  int64_t lane = column % kLanes;
+  return reinterpret_cast<T *>(matrix.data + row * matrix.rowStride +
+                               (column - lane) * matrix.columnStride)[lane];
+}
+
+template <typename T, int NumOutputs, Variant V>
+static int32_t runKernel(const HostOperand *operands, int64_t columns,
+                         int64_t rows, uint32_t bypassMask) {
+  ++numCalls;
+  sawVariant[V] = true;
+  sawBypassMask |= bypassMask;
+  if (rows <= 0 || columns <= 0 || columns % kLanes != 0)
     sawBadCall = true;
-  for (int k = 0; bypass && k < NumOutputs; ++k)
-    if (reinterpret_cast<uintptr_t>(data[2 + k]) % kWideAlignment != 0)
-      sawBadCall = true;
-  if (IsUniform)
-    sawUniform = true;
   bool fails = false;
-  for (int64_t i = 0; i < count; ++i) {
-    T b = data[1][IsUniform ? 0 : i];
-    std::array results = compute(data[0][i], b);
-    fails |= b == 0;
-    for (int k = 0; k < NumOutputs; ++k)
-      data[2 + k][i] = results[k];
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int k = 2; k < 2 + NumOutputs; ++k) {
+      auto start = reinterpret_cast<uintptr_t>(&at<T>(operands[k], row, 0));
+      if ((bypassMask >> k & 1) &&
+          start % getBypassAlignment(kLanes * sizeof(T)) != 0)
+        sawBadCall = true;
+    }
+    for (int64_t column = 0; column < columns; ++column) {
+      T b = at<T>(operands[1], V == Columnwise ? 0 : row,
+                  V == Uniform ? 0 : column);
+      std::array results = compute(at<T>(operands[0], row, column), b);
+      fails |= b == 0;
+      for (int k = 0; k < NumOutputs; ++k)
+        at<T>(operands[2 + k], row, column) = results[k];
+    }
   }
   return fails;
 }
 
 template <typename T>
-static int32_t runChecker(char *const *operands, int64_t count, int32_t) {
-  auto *b = reinterpret_cast<const T *>(operands[0]);
-  return std::find(b, b + count, 0) != b + count;
+static int32_t runChecker(const HostOperand *operands, int64_t columns,
+                          int64_t rows, uint32_t) {
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t column = 0; column < columns; ++column)
+      if (at<T>(operands[0], row, column) == 0)
+        return 1;
+  return 0;
 }
 
 template <typename T>
@@ -93,8 +115,10 @@ static SubfloorStatus apply(SubfloorContext &context,
   checker.layout = &checkerLayout;
   checker.general = reinterpret_cast<void *>(runChecker<T>);
   kernel.layout = &layout;
-  kernel.general = reinterpret_cast<void *>(runKernel<T, NumOutputs, false>);
-  kernel.uniform = reinterpret_cast<void *>(runKernel<T, NumOutputs, true>);
+  kernel.general = reinterpret_cast<void *>(runKernel<T, NumOutputs, General>);
+  kernel.uniform = reinterpret_cast<void *>(runKernel<T, NumOutputs, Uniform>);
+  kernel.columnwise =
+      reinterpret_cast<void *>(runKernel<T, NumOutputs, Columnwise>);
   kernel.checker = &checker;
   kernel.checkedInputs = &kCheckedInput;
 
@@ -260,7 +284,7 @@ static void runTrials(Overlap overlap, bool shouldFail) {
 
 TEST(Launch, WritesEachElementAndNoOther) {
   runTrials(Overlap::None, /*shouldFail=*/false);
-  EXPECT_TRUE(sawUniform);
+  EXPECT_TRUE(sawVariant[Uniform] && sawVariant[Columnwise]);
 }
 
 TEST(Launch, WritesInPlaceWithoutAllocating) {

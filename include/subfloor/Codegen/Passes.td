@@ -26,10 +26,12 @@ def CloneForCPUsPass : Subfloor_ModulePass<"subfloor-clone-for-cpus"> {
 }
 
 def GenerateCPUKernelsPass : Subfloor_ModulePass<"subfloor-generate-cpu-kernels"> {
-  let summary = "Turn each kernel into a loop over vectors";
+  let summary = "Turn each kernel into loops over rows of vectors";
   let description = [{
-    The loop reads contiguous elements, and reports failed checks once it ends.
-    A kernel with a `divisor` input gets a second loop, which reads it only once.
+    The loops read rows of contiguous elements, and report failed checks once they
+    end. A kernel with a `divisor` input gets two more functions, in which the
+    inner loop keeps the divisor: `uniform` reads one element of it for each row,
+    and `columnwise` takes one vector of it down all the rows.
     Divisions stay `subfloor_exec.divmod`.
   }];
   let options = hostOptions;

@@ -62,7 +62,7 @@ def Exec_InputsAttr : Exec_Attr<"Inputs", "inputs"> {
     | `scalar` | one element in memory |
     | `array` | an element for each point of the loops |
     | `broadcast` | an array that may turn out to be constant along a row |
-    | `divisor` | the same, where that case deserves code of its own |
+    | `divisor` | a divisor that may repeat, which deserves code of its own |
   }];
   let parameters = (ins OptionalArrayRefParameter<"InputKind">:$kinds);
   let assemblyFormat = "`[` (`]`) : ($kinds^ `]`)?";
@@ -79,10 +79,12 @@ def Exec_CodeAttr : Exec_Attr<"Code", "code"> {
   let summary = "The functions that were generated for a kernel";
   let description = [{
     `general` takes `lanes` contiguous elements in each step. `uniform` is the
-    same, but reads each `divisor` input once. `narrow` takes single elements at
-    any stride, and exists only for the GPU. So do the last two: `gathering` is
-    `general` with some inputs read element by element, and `transposing` is
-    `narrow` with some inputs read through a tile of shared memory.
+    same, but reads each `divisor` input once for a row. On the CPU, `columnwise`
+    reads each `divisor` input once for all rows.
+
+    The rest exist only for the GPU. `narrow` takes single elements at any stride.
+    `gathering` is `general` with some inputs read element by element, and
+    `transposing` is `narrow` with some inputs read through a tile of shared memory.
   }];
   let parameters = (ins "unsigned":$lanes,
                         "::mlir::SymbolRefAttr":$general,
@@ -90,6 +92,7 @@ def Exec_CodeAttr : Exec_Attr<"Code", "code"> {
                         OptionalParameter<"::mlir::SymbolRefAttr">:$narrow,
                         OptionalParameter<"::mlir::SymbolRefAttr">:$gathering,
                         OptionalParameter<"::mlir::SymbolRefAttr">:$transposing,
+                        OptionalParameter<"::mlir::SymbolRefAttr">:$columnwise,
                         "::mlir::ArrayAttr":$checks);
   let assemblyFormat = "`<` struct(params) `>`";
 }

@@ -25,7 +25,8 @@ class Frame;
 inline constexpr unsigned kMaxOperands = 14;
 /// The most bytes of one operand that a CPU kernel handles in one step.
 inline constexpr unsigned kMaxStepBytes = 512;
-/// The alignment that wide GPU accesses and streaming CPU stores need.
+inline constexpr unsigned kCacheLine = 64;
+/// The alignment that wide GPU accesses need.
 inline constexpr unsigned kWideAlignment = 16;
 inline constexpr unsigned kThreadsPerBlock = 256;
 /// The steps of one GPU thread, a block apart. Their loads are under way at
@@ -50,7 +51,7 @@ enum class OperandKind : uint8_t {
   Array,
   /// An array that may turn out to be constant along the inner loop.
   Broadcast,
-  /// The same, where that pays for a kernel of its own: the uniform one.
+  /// A divisor that may repeat, which pays for kernels of its own.
   Divisor,
 };
 
@@ -67,11 +68,25 @@ struct KernelLayout {
   }
 };
 
-/// Computes `count` contiguous elements, a positive multiple of the lanes.
-/// With `bypassCache` the outputs must have `kWideAlignment`. Returns 0, or one
+/// A matrix that a CPU kernel reads or writes. Strides are in bytes.
+struct HostOperand {
+  char *data;
+  /// The size of an element, as rows are contiguous. An input may have 0
+  /// instead, and then each step of a row reads the same vector.
+  int64_t columnStride;
+  int64_t rowStride;
+};
+
+/// Computes a matrix, whose `columns` are a positive multiple of the lanes.
+/// Operand `i` is stored past the cache if `bypassMask` has bit `i`, and then
+/// its rows must have the `getBypassAlignment` of a step. Returns 0, or one
 /// more than the index of the first check that failed.
-using HostKernel = int32_t (*)(char *const *operands, int64_t count,
-                               int32_t bypassCache);
+using HostKernel = int32_t (*)(const HostOperand *operands, int64_t columns,
+                               int64_t rows, uint32_t bypassMask);
+
+inline unsigned getBypassAlignment(unsigned stepBytes) {
+  return stepBytes < kCacheLine ? stepBytes : kCacheLine;
+}
 
 /// A `subfloor_exec.kernel`, as constant data of the program.
 struct Kernel {
@@ -79,11 +94,14 @@ struct Kernel {
   /// For each check, a byte with its status and then its message as a C string.
   const char *checks;
   /// On the CPU these are `HostKernel`s, and on the GPU names within `image`.
-  /// `uniform`, if there is one, reads one element of each `Divisor`. `narrow`
-  /// exists only on the GPU, and takes one element in each step.
+  /// `uniform`, if there is one, reads one element of each `Divisor` for a row.
+  /// `narrow` exists only on the GPU, and takes one element in each step.
   const void *general, *uniform, *narrow;
   /// More GPU kernels, or null. See `#subfloor_exec.code`.
   const void *gathering, *transposing;
+  /// Null, or a `HostKernel` that reads just the first row of each `Divisor`,
+  /// and ignores `bypassMask`.
+  const void *columnwise;
   /// Null, or a kernel that only makes the checks, on the inputs listed.
   const Kernel *checker;
   const int32_t *checkedInputs;

@@ -1,7 +1,8 @@
 //===- GenerateCPUKernels.cpp - Loops over vectors ------------------------===//
 //
-// A kernel is one loop over whole vectors, as `runtime::HostKernel` describes.
-// Shapes, strides, tails and threads are the runtime's business.
+// A kernel is two loops, over rows and over the whole vectors in a row, as
+// `runtime::HostKernel` describes. Other layouts, tails and threads are the
+// runtime's business.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,6 +10,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "subfloor/Codegen/Passes.h"
@@ -40,159 +42,241 @@ static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
 
 namespace {
 
+/// The variants differ in where they read a `Divisor`. If that is outside the
+/// inner loop, `subfloor-expand-division` prepares the divisor there too.
+enum class Variant {
+  /// In each step.
+  General,
+  /// One element for each row.
+  Uniform,
+  /// The rows are the inner loop, and share one vector.
+  Columnwise,
+};
+
 class KernelBuilder {
 public:
-  KernelBuilder(exec::KernelOp kernel, unsigned lanes, DivisionTarget target)
-      : kernel(kernel), operands(kernel), lanes(lanes), target(target),
-        outer(kernel.getLoc(), kernel), body(outer),
-        pointerType(LLVM::LLVMPointerType::get(outer.getContext())) {}
+  KernelBuilder(exec::KernelOp kernel, Variant variant, unsigned lanes,
+                DivisionTarget target)
+      : kernel(kernel), operands(kernel), variant(variant), lanes(lanes),
+        target(target), entry(kernel.getLoc(), kernel), outer(entry),
+        inner(entry),
+        pointerType(LLVM::LLVMPointerType::get(entry.getContext())) {}
 
-  /// With `isUniform`, each `Divisor` is read just once.
-  SymbolRefAttr build(const std::string &name, bool isUniform);
+  SymbolRefAttr build(const Twine &name);
 
 private:
-  Value getAddress(unsigned operand, Value index);
-  Value loadLanes(unsigned operand, Value index);
-  void emitStores(ValueRange outputs, Value index, Value bypassCache);
-  Value accumulateChecks(scf::ForOp &loop, ArrayRef<Value> conditions);
+  /// The fields of a `runtime::HostOperand`.
+  struct Matrix {
+    Value data, columnStride, rowStride;
+  };
+
+  void loadMatrices(Value array);
+  void createLoops(Value columns, Value rows);
+  Value advance(ImplicitLocOpBuilder &builder, Value address, Value stride,
+                Value count);
+  Value getOuterAddress(unsigned operand);
+  Value getAddress(unsigned operand);
+  void prefetch(unsigned operand, Value address);
+  Value loadInput(unsigned operand);
+  void storeOutput(unsigned operand, Value output, Value bypassMask);
+  Value summarizeCheck(exec::RequireOp check, Value condition);
 
   exec::KernelOp kernel;
   KernelOperands operands;
+  Variant variant;
   unsigned lanes;
   DivisionTarget target;
-  ImplicitLocOpBuilder outer, body;
+  /// These emit before the loops, in the outer loop, and in the inner one.
+  ImplicitLocOpBuilder entry, outer, inner;
   Type pointerType;
-  SmallVector<Value> bases;
+  SmallVector<Matrix> matrices;
+  SmallVector<scf::ForOp, 2> loops;
 };
 
 } // namespace
 
-Value KernelBuilder::getAddress(unsigned operand, Value index) {
-  Type element = LLVM::LLVMArrayType::get(
-      body.getI8Type(), getElementBytes(operands.types[operand]));
-  return LLVM::GEPOp::create(body, pointerType, element, bases[operand], index);
+void KernelBuilder::loadMatrices(Value array) {
+  Type word = entry.getI64Type();
+  auto type = LLVM::LLVMStructType::getLiteral(entry.getContext(),
+                                               {pointerType, word, word});
+  for (int32_t i : llvm::seq<int32_t>(operands.types.size())) {
+    auto load = [&](int32_t field) -> Value {
+      return LLVM::LoadOp::create(
+          entry, type.getBody()[field],
+          LLVM::GEPOp::create(entry, pointerType, type, array,
+                              ArrayRef<LLVM::GEPArg>{i, field}));
+    };
+    Value columnStride =
+        static_cast<unsigned>(i) < operands.numInputs
+            ? load(1)
+            : arith::ConstantIntOp::create(entry, word,
+                                           getElementBytes(operands.types[i]));
+    matrices.push_back({load(0), columnStride, load(2)});
+  }
 }
 
-Value KernelBuilder::loadLanes(unsigned operand, Value index) {
-  // The CPU's own prefetcher falls behind a loop that has work to do.
-  constexpr int32_t kPrefetchDistance = 2048, kCacheLine = 64;
-  Type type = operands.types[operand];
-  Value address = getAddress(operand, index);
-  for (unsigned line = 0; line < lanes * getElementBytes(type);
-       line += kCacheLine)
+void KernelBuilder::createLoops(Value columns, Value rows) {
+  Expr zero = Expr(entry, rows).like(0);
+  Value ends[] = {rows, columns}, steps[] = {zero.like(1), zero.like(lanes)};
+  unsigned first = variant == Variant::Columnwise;
+  loops.push_back(scf::ForOp::create(entry, zero, ends[first], steps[first]));
+  outer.setInsertionPointToStart(loops[0].getBody());
+  loops.push_back(scf::ForOp::create(outer, zero, ends[!first], steps[!first]));
+  entry.setInsertionPoint(loops[0]);
+  outer.setInsertionPoint(loops[1]);
+  inner.setInsertionPointToStart(loops[1].getBody());
+}
+
+Value KernelBuilder::advance(ImplicitLocOpBuilder &builder, Value address,
+                             Value stride, Value count) {
+  return LLVM::GEPOp::create(
+      builder, pointerType, builder.getI8Type(), address,
+      ValueRange{Expr(builder, count) * Expr(builder, stride)});
+}
+
+/// Where the inner loop starts.
+Value KernelBuilder::getOuterAddress(unsigned operand) {
+  auto [data, columnStride, rowStride] = matrices[operand];
+  return advance(outer, data,
+                 variant == Variant::Columnwise ? columnStride : rowStride,
+                 loops[0].getInductionVar());
+}
+
+Value KernelBuilder::getAddress(unsigned operand) {
+  auto [data, columnStride, rowStride] = matrices[operand];
+  return advance(inner, getOuterAddress(operand),
+                 variant == Variant::Columnwise ? rowStride : columnStride,
+                 loops[1].getInductionVar());
+}
+
+/// The CPU's own prefetcher falls behind a loop that has work to do.
+void KernelBuilder::prefetch(unsigned operand, Value address) {
+  constexpr unsigned kPrefetchBytes = 2048;
+  unsigned bytes = getElementBytes(operands.types[operand]);
+  Expr stride(entry, matrices[operand].columnStride);
+  Value ahead =
+      advance(inner, address, stride, stride.like(kPrefetchBytes / bytes));
+  for (unsigned line = 0; line < lanes * bytes; line += runtime::kCacheLine)
     LLVM::Prefetch::create(
-        body,
-        LLVM::GEPOp::create(
-            body, pointerType, body.getI8Type(), address,
-            LLVM::GEPArg(kPrefetchDistance + static_cast<int32_t>(line))),
+        inner,
+        LLVM::GEPOp::create(inner, pointerType, inner.getI8Type(), ahead,
+                            LLVM::GEPArg(static_cast<int32_t>(line))),
         /*rw=*/0, /*hint=*/2, /*cache=*/1);
-  return fromStorage(body,
-                     LLVM::LoadOp::create(body, getStorageType(type, lanes),
-                                          address, /*alignment=*/1),
-                     type);
 }
 
-void KernelBuilder::emitStores(ValueRange outputs, Value index,
-                               Value bypassCache) {
-  auto branch = scf::IfOp::create(body, bypassCache, /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(body);
+Value KernelBuilder::loadInput(unsigned operand) {
+  Type type = operands.types[operand];
+  auto load = [&](ImplicitLocOpBuilder &builder, Value address,
+                  unsigned count) -> Value {
+    return LLVM::LoadOp::create(builder, getStorageType(type, count), address,
+                                /*alignment=*/1);
+  };
+  if (!operands.isArray(operand))
+    return scalarFromStorage(entry, load(entry, matrices[operand].data, 1),
+                             type);
+  bool isDivisor = operands.kinds[operand] == exec::InputKind::Divisor;
+  if (isDivisor && variant == Variant::Uniform)
+    return scalarFromStorage(outer, load(outer, getOuterAddress(operand), 1),
+                             type);
+  if (isDivisor && variant == Variant::Columnwise)
+    return fromStorage(outer, load(outer, getOuterAddress(operand), lanes),
+                       type);
+  Value address = getAddress(operand);
+  if (variant != Variant::Columnwise)
+    prefetch(operand, address);
+  return fromStorage(inner, load(inner, address, lanes), type);
+}
+
+void KernelBuilder::storeOutput(unsigned operand, Value output,
+                                Value bypassMask) {
+  Value address = getAddress(operand);
+  auto store = [&](bool bypass) {
+    unsigned stepBytes = lanes * getElementBytes(operands.types[operand]);
+    LLVM::StoreOp::create(inner, output, address,
+                          bypass ? runtime::getBypassAlignment(stepBytes) : 1,
+                          /*isVolatile=*/false, /*isNonTemporal=*/bypass);
+  };
+  if (variant == Variant::Columnwise)
+    return store(/*bypass=*/false);
+  auto branch =
+      scf::IfOp::create(inner, (Expr(inner, bypassMask) & 1 << operand) != 0,
+                        /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(inner);
   for (bool bypass : {true, false}) {
-    body.setInsertionPointToStart(bypass ? branch.thenBlock()
-                                         : branch.elseBlock());
-    for (auto [i, output] : llvm::enumerate(outputs))
-      LLVM::StoreOp::create(body, output,
-                            getAddress(operands.numInputs + i, index),
-                            bypass ? runtime::kWideAlignment : 1,
-                            /*isVolatile=*/false, /*isNonTemporal=*/bypass);
+    inner.setInsertionPointToStart(bypass ? branch.thenBlock()
+                                          : branch.elseBlock());
+    store(bypass);
   }
 }
 
-/// Carries each condition through the loop by one instruction, and returns the
-/// status.
-Value KernelBuilder::accumulateChecks(scf::ForOp &loop,
-                                      ArrayRef<Value> conditions) {
-  IRRewriter rewriter(outer);
-  SmallVector<Value> summaries(conditions);
-  SmallVector<unsigned> carried;
-  for (auto [i, check] :
-       llvm::enumerate(kernel.getRegion().getOps<exec::RequireOp>())) {
-    Expr condition(body, conditions[i]);
-    if (!condition.isVector())
-      continue;
-    // A lane of what is carried becomes zero once it fails. Without an unsigned
-    // minimum of that width, this carries a mask. LLVM keeps a mask as wide as
-    // the operands of its comparison only if it is extended in the same block.
-    body.setInsertionPointAfterValue(condition);
-    unsigned width = condition.getWidth();
-    bool takesMinimum = width > 1 && (width < 64 || target.hasAVX512());
-    Expr next = takesMinimum
-                    ? condition
-                    : (condition != 0)
-                          .resize(check.getType().getIntOrFloatBitWidth(),
-                                  /*isSigned=*/true);
-    outer.setInsertionPoint(loop);
-    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-        rewriter, Value(Expr(outer, next).like(-1)),
-        /*replaceInitOperandUsesInLoop=*/false,
-        [&](OpBuilder &, Location, ArrayRef<BlockArgument> carries) {
-          body.setInsertionPointAfterValue(next);
-          Expr carry(body, carries.front());
-          return SmallVector<Value>{
-              takesMinimum ? carry.apply<arith::MinUIOp>(next) : carry & next};
-        }));
-    carried.push_back(i);
-  }
+/// Carries `condition` through the loops around it by one instruction. A lane
+/// of the result is zero if it ever failed.
+Value KernelBuilder::summarizeCheck(exec::RequireOp check, Value condition) {
+  size_t depth = llvm::count_if(loops, [&](scf::ForOp loop) {
+    return !loop.isDefinedOutsideOfLoop(condition);
+  });
+  if (depth == 0)
+    return condition;
 
-  outer.setInsertionPointAfter(loop);
-  for (auto [i, result] : llvm::zip_equal(carried, loop.getResults()))
-    summaries[i] = result;
-  Expr status(outer, arith::ConstantIntOp::create(outer, 0, 32));
-  for (size_t i = summaries.size(); i > 0; --i)
-    status =
-        isAnyZero({outer, summaries[i - 1]}).select(status.like(i), status);
-  return status;
+  // Without an unsigned minimum of that width, this carries a mask. LLVM keeps
+  // a mask as wide as the operands of its comparison only if it is extended in
+  // the same block.
+  inner.setInsertionPointAfterValue(condition);
+  Expr next(inner, condition);
+  unsigned width = next.getWidth();
+  bool takesMinimum = width > 1 && (width < 64 || target.hasAVX512());
+  if (!takesMinimum)
+    next = (next != 0).resize(check.getType().getIntOrFloatBitWidth(),
+                              /*isSigned=*/true);
+  entry.setInsertionPoint(loops[0]);
+  IRRewriter rewriter(entry);
+  SmallVector<scf::ForOp> carrying = replaceLoopNestWithNewYields(
+      rewriter, MutableArrayRef(loops).take_front(depth),
+      Value(Expr(entry, next).like(-1)),
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument> carries) {
+        inner.setInsertionPointAfterValue(next);
+        Expr carry(inner, carries.front());
+        return SmallVector<Value>{
+            takesMinimum ? carry.apply<arith::MinUIOp>(next) : carry & next};
+      },
+      /*replaceIterOperandsUsesInLoop=*/false);
+  llvm::copy(carrying, loops.begin());
+  return loops[0].getResults().back();
 }
 
-SymbolRefAttr KernelBuilder::build(const std::string &name, bool isUniform) {
+SymbolRefAttr KernelBuilder::build(const Twine &name) {
+  Type i32 = entry.getI32Type(), i64 = entry.getI64Type();
   auto function = LLVM::LLVMFuncOp::create(
-      outer, name,
-      LLVM::LLVMFunctionType::get(
-          outer.getI32Type(),
-          {pointerType, outer.getI64Type(), outer.getI32Type()}),
+      entry, name.str(),
+      LLVM::LLVMFunctionType::get(i32, {pointerType, i64, i64, i32}),
       LLVM::Linkage::Internal);
-  function.setPassthroughAttr(outer.getStrArrayAttr(kVectorCodeAttribute));
-  exec::ExecDialect::CpuAttrHelper cpu(outer.getContext());
+  function.setPassthroughAttr(entry.getStrArrayAttr(kVectorCodeAttribute));
+  exec::ExecDialect::CpuAttrHelper cpu(entry.getContext());
   if (cpu.isAttrPresent(kernel))
     cpu.setAttr(function, cpu.getAttr(kernel));
-  outer.setInsertionPointToStart(function.addEntryBlock(outer));
-  for (int32_t i = 0; i < static_cast<int32_t>(operands.types.size()); ++i)
-    bases.push_back(LLVM::LoadOp::create(
-        outer, pointerType,
-        LLVM::GEPOp::create(outer, pointerType, pointerType,
-                            function.getArgument(0), LLVM::GEPArg(i))));
-
-  Expr count(outer, function.getArgument(1));
-  Value bypassCache = Expr(outer, function.getArgument(2)) != 0;
-  Value first = count.like(0), stride = count.like(lanes);
-  auto loop = scf::ForOp::create(outer, first, count, stride);
-  outer.setInsertionPoint(loop);
-  body.setInsertionPointToStart(loop.getBody());
+  entry.setInsertionPointToStart(function.addEntryBlock(entry));
+  loadMatrices(function.getArgument(0));
+  createLoops(function.getArgument(1), function.getArgument(2));
 
   SmallVector<Value> inputs;
-  for (unsigned i = 0; i < operands.numInputs; ++i) {
-    Type type = operands.types[i];
-    if (operands.varies(i, isUniform))
-      inputs.push_back(loadLanes(i, loop.getInductionVar()));
-    else
-      inputs.push_back(scalarFromStorage(
-          outer,
-          LLVM::LoadOp::create(outer, getStorageType(type, 1), bases[i],
-                               /*alignment=*/1),
-          type));
+  for (unsigned i = 0; i < operands.numInputs; ++i)
+    inputs.push_back(loadInput(i));
+  KernelStep step =
+      emitKernelStep(kernel, inputs, lanes,
+                     variant == Variant::Uniform ? outer : entry, inner);
+  for (auto [i, output] : llvm::enumerate(step.outputs))
+    storeOutput(operands.numInputs + i, output, function.getArgument(3));
+
+  // The first check that failed decides, so it is selected last.
+  Expr status(entry, arith::ConstantIntOp::create(entry, 0, 32));
+  auto checks = llvm::to_vector(kernel.getRegion().getOps<exec::RequireOp>());
+  for (size_t i = checks.size(); i > 0; --i) {
+    Value summary = summarizeCheck(checks[i - 1], step.conditions[i - 1]);
+    entry.setInsertionPointToEnd(loops[0]->getBlock());
+    status = isAnyZero({entry, summary}).select(status.like(i), status);
   }
-  KernelStep step = emitKernelStep(kernel, inputs, lanes, outer, body);
-  emitStores(step.outputs, loop.getInductionVar(), bypassCache);
-  LLVM::ReturnOp::create(outer, accumulateChecks(loop, step.conditions));
+  entry.setInsertionPointToEnd(loops[0]->getBlock());
+  LLVM::ReturnOp::create(entry, status);
   return SymbolRefAttr::get(function);
 }
 
@@ -212,14 +296,18 @@ struct GenerateCPUKernelsPass
     auto generate = [&](exec::KernelOp kernel, const std::string &name) {
       DivisionTarget own = DivisionTarget::forOp(kernel).value_or(*target);
       unsigned lanes = chooseLanes(kernel, own.vectorBytes);
-      auto build = [&](bool isUniform) {
-        return KernelBuilder(kernel, lanes, own)
-            .build(isUniform ? name + "_uniform" : name, isUniform);
+      auto build = [&](Variant variant, StringRef suffix) {
+        return KernelBuilder(kernel, variant, lanes, own)
+            .build(name + suffix);
       };
-      return GeneratedCode{lanes, build(false),
-                           KernelOperands(kernel).hasDivisor() ? build(true)
-                                                               : nullptr,
-                           /*narrow=*/nullptr};
+      GeneratedCode code = {};
+      code.lanes = lanes;
+      code.general = build(Variant::General, "");
+      if (KernelOperands(kernel).hasDivisor()) {
+        code.uniform = build(Variant::Uniform, "_uniform");
+        code.columnwise = build(Variant::Columnwise, "_columnwise");
+      }
+      return code;
     };
     generateKernels(getOperation(), /*onDevice=*/false, generate);
   }

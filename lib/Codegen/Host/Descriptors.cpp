@@ -102,6 +102,7 @@ static void lowerKernel(exec::KernelOp kernel, uint64_t imageHash,
       getCode(code.getNarrow()),
       getCode(code.getGathering()),
       getCode(code.getTransposing()),
+      getCode(code.getColumnwise()),
       checker ? getDescriptor(builder, *checker) : null,
       checker ? runtime.getArray(builder, kernel.getCheckedInputs().value_or(
                                               ArrayRef<int32_t>()))

@@ -1,322 +1,357 @@
-//===- Tiling.cpp - Cutting a loop nest into runs -------------------------===//
+//===- Tiling.cpp - Cutting a loop nest into matrices ---------------------===//
 
 #include "Tiling.h"
 
-#include <cstring>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "Bypass.h"
+#include "Sweep.h"
+#include "Transposition.h"
+
+#include <numeric>
 
 using namespace subfloor::runtime;
 
-/// Calling the kernel for each row this short would cost more than the work, so
-/// several are passed together.
-constexpr int64_t kShortRow = 48;
+/// A few buffers of this size stay in the L1 cache.
+constexpr int64_t kBufferBytes = 8 << 10;
+/// The bytes of one operand in a tile that needs no buffer, if there is enough
+/// work to share among threads.
+constexpr int64_t kSharedTileBytes = 128 << 10;
+/// A transposed tile has a few cache lines of each column, and stays in the L2
+/// cache.
+constexpr int64_t kTransposedColumns = 512, kTransposedRows = 64;
+/// The traffic up to which operands may be in the L2 cache, or near it.
+constexpr int64_t kNearbyBytes = 4 << 20;
+/// The elements from which joining longer rows, or a shuffle, repays planning.
+constexpr int64_t kLeastJoinedElements = 4096, kLeastShuffledElements = 256;
 
-/// The size of the last-level cache. A launch that moves more bytes than this
-/// evicts its own results, so it gains nothing by caching them.
-static int64_t getCacheBytes() {
-  // Many cores share a larger cache, so one launch cannot count on all of it.
-  constexpr long kLargest = 32 << 20;
-  static const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  return bytes > 0 ? std::min(bytes, kLargest) : kLargest;
-}
+static int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+static int64_t roundUp(int64_t a, int64_t b) { return divideUp(a, b) * b; }
 
-/// Whether the page of `address` has been touched before. If not, the system
-/// will zero it through the cache, and stores that bypass the cache gain
-/// nothing.
-static bool isResident(char *address) {
-  unsigned char status = 0;
-  address -= reinterpret_cast<uintptr_t>(address) % sysconf(_SC_PAGESIZE);
-  return mincore(address, 1, &status) != 0 || (status & 1);
-}
+//===----------------------------------------------------------------------===//
+// Planning
+//===----------------------------------------------------------------------===//
 
-/// Moves `count` elements between a buffer and `data + offsets[i]`. Prefetches
-/// the next tile, `ahead` bytes on, so that it arrives while the kernel runs.
-template <size_t Bytes, bool ToBuffer>
-static void moveElements(char *buffer, char *data, const int64_t *offsets,
-                         int64_t count, int64_t ahead) {
-  auto move = [&](int64_t i) {
-    if constexpr (ToBuffer)
-      std::memcpy(buffer + i * Bytes, data + offsets[i], Bytes);
-    else
-      std::memcpy(data + offsets[i], buffer + i * Bytes, Bytes);
-  };
-  constexpr int64_t kGroup = Bytes < 4 ? 8 : 4;
-  int64_t i = 0;
-  for (; i + kGroup <= count; i += kGroup) {
-    __builtin_prefetch(data + offsets[i] + ahead, /*rw=*/0, /*locality=*/2);
-#pragma GCC unroll 8
-    for (int64_t j = 0; j < kGroup; ++j)
-      move(i + j);
-  }
-  for (; i < count; ++i)
-    move(i);
-}
-
-template <bool ToBuffer>
-static auto getMover(unsigned elementBytes) {
-  static constexpr decltype(&moveElements<1, ToBuffer>) kMovers[] = {
-      moveElements<1, ToBuffer>, moveElements<2, ToBuffer>,
-      moveElements<4, ToBuffer>, moveElements<8, ToBuffer>,
-      moveElements<16, ToBuffer>};
-  return kMovers[__builtin_ctz(elementBytes)];
-}
-
-/// Repeats the first `filled` bytes of `buffer` up to `total`.
-static void repeat(char *buffer, int64_t filled, int64_t total) {
-  for (; filled < total; filled *= 2)
-    std::memcpy(buffer + filled, buffer, std::min(filled, total - filled));
-}
-
-Tiling::Tiling(const KernelLayout &layout, const LoopNest &nest,
-               HostKernel general, HostKernel uniform)
+Tiling::Tiling(const KernelLayout &layout, LoopNest &nest, const HostCode &code)
     : layout(layout), nest(nest) {
-  int64_t shortRow = std::max<int64_t>(kShortRow, layout.lanes);
-  while (splitDim + 1 < nest.rank &&
-         nest.sizes[splitDim] * rowLength < shortRow)
-    rowLength *= nest.sizes[splitDim++];
+  while (cellRank + 1 < nest.rank && shouldJoinNextLoop())
+    cellLength *= nest.sizes[cellRank++];
+  chooseRowLoop();
+  cellsPerTile = numCells = nest.sizes[cellRank];
+  rowsPerTile = numRows =
+      cellRank + 1 < nest.rank ? nest.sizes[cellRank + 1] : 1;
 
-  for (unsigned i = 0; i < layout.numInputs; ++i)
-    if (layout.kinds[i] == OperandKind::Divisor && !hasStrides(i, 0))
-      uniform = nullptr;
-  kernel = uniform ? uniform : general;
+  bool isUniform = code.uniform && shouldUseUniform();
+  chooseForms(isUniform);
+  rowwise = isUniform ? code.uniform : code.general;
+  // Memory is slower than any division, and fastest when it is read in order.
+  columnwise = isUniform || traffic > kNearbyBytes ? nullptr : code.columnwise;
+  bypassMask = chooseBypassingOutputs(layout, nest, traffic);
+  for (const Buffer &buffer : buffers)
+    bypassMask &= ~(1U << buffer.operand);
 
-  int64_t numElements = nest.getNumElements();
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    bool isUniform = layout.isSingleElement(i) ||
-                     (uniform && layout.kinds[i] == OperandKind::Divisor);
-    steps[i] = isUniform ? 0 : layout.elementBytes[i];
-    traffic += std::min(steps[i] * numElements, INT64_MAX / kMaxOperands);
-    if (numElements > 1 && !hasStrides(i, steps[i]))
-      addBuffer(i);
-    for (unsigned input = 0; i >= layout.numInputs && input < layout.numInputs;
-         ++input)
-      isInPlace |= nest.operands[input].data == nest.operands[i].data;
+  if (!buffers.empty() || traffic >= kBytesPerThread) {
+    chooseTiles();
+    planBuffers();
   }
-  bypassCache = shouldBypassCache();
+  for (unsigned dim = cellRank + 2; dim < nest.rank; ++dim)
+    numTiles *= nest.sizes[dim];
 }
 
-bool Tiling::shouldBypassCache() const {
-  unsigned output = layout.numInputs;
-  if (traffic < getCacheBytes() || isInPlace ||
-      layout.numOperands != output + 1 ||
-      (!buffers.empty() && buffers.back().operand == output))
+/// A row must fill a vector. One that is short of a long row is joined too, if
+/// each operand is then dense, repeats that row, or is constant along it.
+bool Tiling::shouldJoinNextLoop() const {
+  int64_t length = cellLength * nest.sizes[cellRank];
+  if (length < std::max<int64_t>(layout.lanes, 8))
+    return true;
+  if (length >= kLongRowSteps * layout.lanes ||
+      length * nest.sizes[cellRank + 1] < kLeastJoinedElements)
     return false;
-  // The CPU stalls a load behind a pending store whose address has the same low
-  // 12 bits ("4K aliasing"), and a store that bypasses the cache is pending for
-  // long. That happens if the output is slightly ahead of an input, modulo
-  // 4096.
-  constexpr uintptr_t kAliasPeriod = 4096, kStoresInFlight = 256;
-  auto getAddress = [&](unsigned i) {
-    return reinterpret_cast<uintptr_t>(nest.operands[i].data);
-  };
-  for (unsigned i = 0; i < output; ++i) {
-    uintptr_t lead = (getAddress(output) - getAddress(i)) % kAliasPeriod;
-    if (steps[i] == steps[output] && lead > 0 && lead < kStoresInFlight)
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    Line line = getLine(i), joined = line;
+    ++joined.cellRank;
+    if (!joined.isDense() && joined.getCellStride() != 0 && !line.isConstant())
       return false;
   }
-  Span span = nest.getSpan(output, steps[output]);
-  return isResident(span.begin + span.bytes / 2);
-}
-
-/// Whether a tile of `operand` is evenly spaced, `innermost` bytes apart.
-bool Tiling::hasStrides(unsigned operand, int64_t innermost) const {
-  for (unsigned dim = 0; dim <= splitDim; innermost *= nest.sizes[dim++])
-    if (nest.operands[operand].strides[dim] != innermost)
-      return false;
   return true;
 }
 
-void Tiling::addBuffer(unsigned operand) {
-  // Make a tile a whole number of vectors if it can be, so that it has no tail.
-  rowsPerTile = kBufferElements / rowLength;
-  if (rowsPerTile > layout.lanes)
-    rowsPerTile -= rowsPerTile % layout.lanes;
-  rowsPerTile = std::min(rowsPerTile, nest.sizes[splitDim]);
+/// The uniform kernel prepares its divisors for each row.
+bool Tiling::shouldUseUniform() const {
+  for (unsigned i = 0; i < layout.numInputs; ++i)
+    if (layout.kinds[i] == OperandKind::Divisor && !getLine(i).isConstant())
+      return false;
+  return numRows == 1 || cellLength * numCells >= kLongRowSteps * layout.lanes;
+}
 
-  Buffer &buffer = buffers.emplace_back(Buffer{operand, scratchBytes, nullptr});
-  scratchBytes += kBufferElements * steps[operand];
-  if (hasStrides(operand, 0))
-    return;
-  buffer.offsets.reset(new int64_t[rowsPerTile * rowLength]);
-  int64_t *offsets = buffer.offsets.get();
-  offsets[0] = 0;
-  int64_t known = 1;
-  for (unsigned dim = 0; dim <= splitDim; ++dim) {
-    int64_t size = dim == splitDim ? rowsPerTile : nest.sizes[dim];
-    int64_t stride = nest.operands[operand].strides[dim];
-    for (int64_t i = 1; i < size; ++i)
-      for (int64_t j = 0; j < known; ++j)
-        offsets[i * known + j] = offsets[j] + i * stride;
-    known *= size;
+bool Tiling::isTransposed(unsigned operand, unsigned rowDim) const {
+  constexpr int64_t kLeastColumnBytes = 16;
+  const int64_t *strides = nest.operands[operand].strides;
+  int64_t bytes = layout.elementBytes[operand];
+  return cellRank == 0 && operand < layout.numInputs && rowDim < nest.rank &&
+         strides[rowDim] == bytes && std::abs(strides[0]) > 4 * bytes &&
+         nest.sizes[rowDim] * bytes >= kLeastColumnBytes;
+}
+
+/// The rows follow the loop along which a transposed input is contiguous.
+void Tiling::chooseRowLoop() {
+  for (unsigned dim = 1; dim < nest.rank; ++dim)
+    for (unsigned i = 0; i < layout.numInputs; ++i)
+      if (isTransposed(i, dim))
+        return nest.swapLoops(1, dim);
+}
+
+void Tiling::chooseForms(bool isUniform) {
+  int64_t numElements = nest.getNumElements();
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    columnStrides[i] = 0;
+    if (layout.isSingleElement(i) ||
+        (isUniform && layout.kinds[i] == OperandKind::Divisor))
+      continue;
+    Line line = getLine(i);
+    traffic +=
+        std::min(line.elementBytes * numElements, INT64_MAX / kMaxOperands);
+    bool isInput = i < layout.numInputs;
+    if (isInput && numElements > 1 && line.isConstant()) {
+      buffers.push_back({i, Form::Splats});
+      continue;
+    }
+    columnStrides[i] = line.elementBytes;
+    if (numElements == 1 || line.isDense())
+      continue;
+    bool folds = isInput && line.getCellStride() == 0 &&
+                 cellLength * numCells >= kLeastJoinedElements && numCells >= 8;
+    buffers.push_back({i, folds                ? Form::Fold
+                          : isTransposed(i, 1) ? Form::Transposed
+                                               : Form::Rows});
   }
 }
 
-int32_t Tiling::run(int64_t firstRow, int64_t endRow, char *scratch) const {
-  char *data[kMaxOperands];
-  Contents contents[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    data[i] = nest.operands[i].data;
-    contents[i] = {};
-  }
-  int64_t position[SUBFLOOR_MAX_RANK];
-  auto advance = [&](unsigned dim, int64_t distance) {
-    position[dim] += distance;
-    for (unsigned i = 0; i < layout.numOperands; ++i)
-      data[i] += distance * nest.operands[i].strides[dim];
-  };
-  int64_t rest = firstRow;
-  for (unsigned dim = splitDim; dim < nest.rank; ++dim) {
-    position[dim] = 0;
-    if (rest) {
-      advance(dim, rest % nest.sizes[dim]);
-      rest /= nest.sizes[dim];
-    }
-  }
-
-  int32_t failure = 0;
-  int64_t lineRows = nest.sizes[splitDim], lineLength = lineRows * rowLength;
-  bool hasPlainLines = splitDim + 1 < nest.rank && buffers.empty() &&
-                       lineLength % layout.lanes == 0;
-  for (int64_t row = firstRow;;) {
-    // This is the fast path for a matrix with a broadcast row or column: one
-    // call of the kernel for each run along `splitDim`. The last run is left to
-    // the general code below, which carries the position into the outer loops.
-    if (hasPlainLines && position[splitDim] == 0) {
-      unsigned dim = splitDim + 1, output = layout.numInputs;
-      bool canRun = !bypassCache || (reinterpret_cast<uintptr_t>(data[output]) |
-                                     nest.operands[output].strides[dim]) %
-                                            kWideAlignment ==
-                                        0;
-      for (; canRun && position[dim] + 1 < nest.sizes[dim] &&
-             row + lineRows < endRow;
-           row += lineRows) {
-        failure =
-            getFirstFailure(failure, kernel(data, lineLength, bypassCache));
-        advance(dim, 1);
-      }
-    }
-
-    int64_t untilEnd = lineRows - position[splitDim];
-    int64_t rows = std::min({rowsPerTile, untilEnd, endRow - row});
-    failure = getFirstFailure(
-        failure, buffers.empty()
-                     ? runContiguous(data, rows * rowLength)
-                     : runBuffered(data, rows * rowLength, scratch, contents));
-    row += rows;
-    if (row == endRow)
+void Tiling::chooseTiles() {
+  int64_t widest = *std::max_element(layout.elementBytes,
+                                     layout.elementBytes + layout.numOperands);
+  int64_t cellBytes = cellLength * widest;
+  // So many cells fill whole vectors and whole cache lines.
+  int64_t alignedCells = kCacheLine / std::gcd(cellLength, kCacheLine);
+  int64_t maxCells = INT64_MAX, maxRows = INT64_MAX;
+  int64_t tileBytes = traffic >= kBytesPerThread ? kSharedTileBytes : INT64_MAX;
+  bool isTurned = false;
+  for (const Buffer &buffer : buffers) {
+    bool changesByRow = getRowStride(buffer.operand) != 0;
+    switch (buffer.form) {
+    case Form::Rows:
+      maxCells = std::min(maxCells, kBufferBytes / cellBytes);
+      if (changesByRow)
+        tileBytes = kBufferBytes;
       break;
-    if (rows < untilEnd) {
-      advance(splitDim, rows);
-      continue;
+    case Form::Transposed:
+      isTurned = true;
+      break;
+    case Form::Splats:
+      if (changesByRow)
+        maxRows = std::min(maxRows, kBufferBytes / (layout.lanes * widest));
+      break;
+    case Form::Fold: {
+      // Whole vectors, unless that leaves too few rows to share the input.
+      int64_t unit = layout.lanes / std::gcd<int64_t>(cellLength, layout.lanes);
+      if (unit * 8 > numCells || unit * cellBytes > 2 * kBufferBytes)
+        unit = 1;
+      cellsPerFold =
+          roundUp(divideUp(kLongRowSteps * layout.lanes, cellLength), unit);
+      maxRows = 1;
+      break;
     }
-    unsigned dim = splitDim;
-    do {
-      if (position[dim])
-        advance(dim, -position[dim]);
-      ++dim;
-    } while (position[dim] + 1 == nest.sizes[dim]);
-    advance(dim, 1);
-  }
-#ifdef __x86_64__
-  // Stores that bypass the cache are not ordered by the usual atomics.
-  if (bypassCache)
-    __builtin_ia32_sfence();
-#endif
-  return failure;
-}
-
-int32_t Tiling::runBuffered(char *const *data, int64_t count, char *scratch,
-                            Contents *contents) const {
-  auto getTileStep = [&](unsigned i) {
-    return rowsPerTile * nest.operands[i].strides[splitDim];
-  };
-  char *contiguous[kMaxOperands];
-  std::copy_n(data, layout.numOperands, contiguous);
-  for (const Buffer &buffer : buffers) {
-    unsigned i = buffer.operand;
-    contiguous[i] = scratch + buffer.scratchOffset;
-    if (i >= layout.numInputs ||
-        (contents[i].source == data[i] && contents[i].count >= count))
-      continue;
-    contents[i] = {data[i], count};
-    if (buffer.offsets) {
-      getMover<true>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                               count, getTileStep(i));
-    } else {
-      std::memcpy(contiguous[i], data[i], steps[i]);
-      repeat(contiguous[i], steps[i], count * steps[i]);
     }
   }
-  int32_t failure = runContiguous(contiguous, count);
-  for (const Buffer &buffer : buffers) {
-    unsigned i = buffer.operand;
-    if (i >= layout.numInputs && buffer.offsets)
-      getMover<false>(steps[i])(contiguous[i], data[i], buffer.offsets.get(),
-                                count, getTileStep(i));
-    else if (i >= layout.numInputs)
-      std::memcpy(data[i], contiguous[i], steps[i]);
+  if (isTurned) {
+    maxCells = std::min(maxCells, kTransposedColumns);
+    maxRows = std::min(maxRows, kTransposedRows);
+    tileBytes = INT64_MAX;
   }
-  return failure;
+
+  maxCells = std::max<int64_t>(std::min(maxCells, tileBytes / cellBytes), 1);
+  if (numCells > maxCells) {
+    // Tiles of about one size leave no sliver at the end.
+    cellsPerTile = divideUp(numCells, divideUp(numCells, maxCells));
+    int64_t unit = cellsPerFold ? cellsPerFold : alignedCells;
+    if (unit <= maxCells || bypassMask)
+      cellsPerTile = roundUp(cellsPerTile, unit);
+    if (bypassMask && cellsPerTile % alignedCells == 0)
+      skew = findSkew(alignedCells);
+  }
+  rowsPerTile = std::clamp<int64_t>(tileBytes / (cellsPerTile * cellBytes), 1,
+                                    std::min(maxRows, numRows));
+  tilesAcross = divideUp(numCells + skew, cellsPerTile);
+  tilesDown = divideUp(numRows, rowsPerTile);
+  numTiles = tilesAcross * tilesDown;
 }
 
-int32_t Tiling::runContiguous(char *const *data, int64_t count) const {
-  int64_t lanes = layout.lanes, done = 0;
+/// How many cells before its start an output would be on a cache line's start.
+int64_t Tiling::findSkew(int64_t alignedCells) const {
+  unsigned output = __builtin_ctz(bypassMask);
+  auto address = reinterpret_cast<uintptr_t>(nest.operands[output].data);
+  for (int64_t cells = 0; cells < alignedCells; ++cells)
+    if ((address - cells * getLine(output).getCellBytes()) % kCacheLine == 0)
+      return cells;
+  return 0;
+}
+
+Line Tiling::getGatheredLine(const Buffer &buffer) const {
+  if (buffer.form != Form::Splats)
+    return getLine(buffer.operand);
+  return {layout.elementBytes[buffer.operand], /*cellRank=*/1,
+          buffer.splatSizes, buffer.splatStrides};
+}
+
+void Tiling::planBuffers() {
+  for (Buffer &buffer : buffers) {
+    unsigned i = buffer.operand;
+    int64_t rows = getRowStride(i) != 0 ? rowsPerTile : 1;
+    int64_t cells = buffer.form == Form::Fold ? cellsPerFold : cellsPerTile;
+    int64_t pitch = roundUp(cells * getLine(i).getCellBytes(), kCacheLine);
+    if (buffer.form == Form::Splats) {
+      buffer.splatSizes[0] = layout.lanes;
+      buffer.splatSizes[1] = numRows;
+      buffer.splatStrides[1] = getRowStride(i);
+      cells = rows;
+      pitch = layout.lanes * layout.elementBytes[i];
+    } else if (buffer.form == Form::Transposed) {
+      // An odd number of lines keeps the rows from competing for one set of
+      // the cache.
+      pitch |= kCacheLine;
+    }
+    buffer.offset = scratchBytes;
+    buffer.pitch = rows > 1 ? pitch : 0;
+    scratchBytes += roundUp(rows * pitch, kCacheLine);
+    if (i < layout.numInputs && buffer.form != Form::Transposed &&
+        nest.getNumElements() >= kLeastShuffledElements)
+      buffer.shuffle = Shuffle::plan(getGatheredLine(buffer), cells);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+int32_t Tiling::run(int64_t firstTile, int64_t endTile, char *scratch) const {
+  Contents contents[kMaxOperands];
+  std::fill_n(contents, buffers.size(), Contents{});
+  // The position of a tile across a matrix, down it, and in the outer loops.
+  int64_t position[SUBFLOOR_MAX_RANK], extents[SUBFLOOR_MAX_RANK];
+  unsigned rank = std::max(nest.rank - cellRank, 2U);
+  for (int64_t dim = 0, rest = firstTile; dim < rank; ++dim) {
+    extents[dim] = dim == 0   ? tilesAcross
+                   : dim == 1 ? tilesDown
+                              : nest.sizes[cellRank + dim];
+    position[dim] = rest ? rest % extents[dim] : 0;
+    rest = rest ? rest / extents[dim] : 0;
+  }
+
   int32_t failure = 0;
-  bool bypass = bypassCache && count >= 4 * lanes;
-  if (bypass) {
-    // Stores that bypass the cache must be aligned. One ordinary step covers
-    // the elements before the first aligned address; a few are then computed
-    // twice.
-    int64_t step = steps[layout.numInputs];
-    int64_t gap = static_cast<int64_t>(
-        -reinterpret_cast<uintptr_t>(data[layout.numInputs]) % kWideAlignment);
-    bypass = gap % step == 0 && gap <= lanes * step;
-    if (bypass && gap) {
-      failure = runVectors(data, 0, lanes, false);
-      done = gap / step;
+  for (int64_t index = firstTile; index < endTile; ++index) {
+    char *matrices[kMaxOperands];
+    for (unsigned i = 0; i < layout.numOperands; ++i) {
+      matrices[i] = nest.operands[i].data;
+      for (unsigned dim = 2; dim < rank; ++dim)
+        matrices[i] += position[dim] * nest.operands[i].strides[cellRank + dim];
     }
+    int64_t left = position[0] * cellsPerTile - skew;
+    Tile tile;
+    tile.firstCell = std::max<int64_t>(left, 0);
+    tile.cells = std::min(left + cellsPerTile, numCells) - tile.firstCell;
+    tile.firstRow = position[1] * rowsPerTile;
+    tile.rows = std::min(rowsPerTile, numRows - tile.firstRow);
+    failure =
+        getFirstFailure(failure, runTile(matrices, tile, scratch, contents));
+    for (unsigned dim = 0; dim < rank && ++position[dim] == extents[dim]; ++dim)
+      position[dim] = 0;
   }
-  if (int64_t whole = (count - done) & -lanes) {
-    failure = getFirstFailure(failure, runVectors(data, done, whole, bypass));
-    done += whole;
-  }
-  if (done == count)
-    return failure;
-  // The tail is covered by a whole step that ends at the last element. In
-  // place, that would read elements which are already results, so it is padded
-  // instead.
-  return getFirstFailure(failure,
-                         done && !isInPlace
-                             ? runVectors(data, count - lanes, lanes, false)
-                             : runPadded(data, done, count - done));
-}
-
-int32_t Tiling::runVectors(char *const *data, int64_t first, int64_t count,
-                           bool bypass) const {
-  if (first == 0)
-    return kernel(data, count, bypass);
-  char *moved[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i)
-    moved[i] = data[i] + first * steps[i];
-  return kernel(moved, count, bypass);
-}
-
-/// Runs less than one step. The spare lanes repeat real elements, so they can
-/// neither fail nor trap.
-int32_t Tiling::runPadded(char *const *data, int64_t first,
-                          int64_t count) const {
-  alignas(64) char storage[kMaxOperands][kMaxStepBytes];
-  char *padded[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    padded[i] = steps[i] ? storage[i] : data[i];
-    if (steps[i] && i < layout.numInputs) {
-      std::memcpy(padded[i], data[i] + first * steps[i], count * steps[i]);
-      repeat(padded[i], count * steps[i], layout.lanes * steps[i]);
-    }
-  }
-  int32_t failure = kernel(padded, layout.lanes, false);
-  for (unsigned i = layout.numInputs; i < layout.numOperands; ++i)
-    std::memcpy(data[i] + first * steps[i], padded[i], count * steps[i]);
+  if (bypassMask)
+    finishBypassing();
   return failure;
+}
+
+int32_t Tiling::runTile(char *const *matrices, const Tile &tile, char *scratch,
+                        Contents *contents) const {
+  auto locate = [&](unsigned i) {
+    return matrices[i] + tile.firstCell * getLine(i).getCellStride() +
+           tile.firstRow * getRowStride(i);
+  };
+  HostOperand operands[kMaxOperands];
+  for (unsigned i = 0; i < layout.numOperands; ++i)
+    operands[i] = {locate(i), columnStrides[i], getRowStride(i)};
+  for (const Buffer &buffer : buffers) {
+    unsigned i = buffer.operand;
+    if (i < layout.numInputs) {
+      Contents wanted = {operands[i].data, tile.cells, tile.rows};
+      if (buffer.form == Form::Fold)
+        wanted.cells = cellsPerFold;
+      if (wanted.source != contents->source || wanted.cells > contents->cells ||
+          (buffer.pitch && wanted.rows > contents->rows)) {
+        fill(buffer, matrices[i], tile, scratch + buffer.offset);
+        *contents = wanted;
+      }
+      ++contents;
+    }
+    operands[i].data = scratch + buffer.offset;
+    operands[i].rowStride = buffer.pitch;
+  }
+
+  int32_t failure = sweep(operands, tile);
+  for (const Buffer &buffer : buffers) {
+    unsigned i = buffer.operand;
+    for (int64_t row = 0; i >= layout.numInputs && row < tile.rows; ++row)
+      scatterCells(getLine(i), scratch + buffer.offset + row * buffer.pitch,
+                   locate(i) + row * getRowStride(i), tile.cells);
+  }
+  return failure;
+}
+
+void Tiling::fill(const Buffer &buffer, char *matrix, const Tile &tile,
+                  char *to) const {
+  Line line = getGatheredLine(buffer);
+  int64_t rowStride = getRowStride(buffer.operand);
+  int64_t rows = buffer.pitch ? tile.rows : 1;
+  char *firstRow = matrix + tile.firstRow * rowStride;
+  auto gather = [&](char *into, char *data, int64_t first, int64_t count) {
+    if (buffer.shuffle)
+      buffer.shuffle->gather(into, data, first, count,
+                             /*prefetchesNext=*/traffic > kNearbyBytes);
+    else
+      gatherCells(line, into, data + first * line.getCellStride(), count);
+  };
+  switch (buffer.form) {
+  case Form::Rows:
+    for (int64_t row = 0; row < rows; ++row)
+      gather(to + row * buffer.pitch, firstRow + row * rowStride,
+             tile.firstCell, tile.cells);
+    return;
+  case Form::Transposed:
+    return transpose({to, buffer.pitch},
+                     {firstRow + tile.firstCell * line.getCellStride(),
+                      line.getCellStride()},
+                     line.elementBytes, tile.cells, rows);
+  case Form::Splats:
+    return gather(to, matrix, tile.firstRow, rows);
+  case Form::Fold:
+    return gather(to, firstRow, 0, cellsPerFold);
+  }
+}
+
+int32_t Tiling::sweep(HostOperand *operands, const Tile &tile) const {
+  Sweep sweep(layout, rowwise, columnwise, bypassMask);
+  if (!cellsPerFold)
+    return sweep.run(operands, tile.cells * cellLength, tile.rows);
+
+  int64_t columns = cellsPerFold * cellLength;
+  for (unsigned i = 0; i < layout.numOperands; ++i)
+    operands[i].rowStride = columns * columnStrides[i];
+  for (const Buffer &buffer : buffers)
+    if (buffer.form == Form::Fold)
+      operands[buffer.operand].rowStride = 0;
+  int64_t folds = tile.cells / cellsPerFold, rest = tile.cells % cellsPerFold;
+  int32_t failure = folds ? sweep.run(operands, columns, folds) : 0;
+  if (rest == 0)
+    return failure;
+  for (unsigned i = 0; i < layout.numOperands; ++i)
+    operands[i].data += folds * operands[i].rowStride;
+  return getFirstFailure(failure, sweep.run(operands, rest * cellLength, 1));
 }

@@ -1,83 +1,107 @@
-//===- Tiling.h - Cutting a loop nest into runs -----------------*- C++ -*-===//
+//===- Tiling.h - Cutting a loop nest into matrices -------------*- C++ -*-===//
 //
-// A kernel handles whole vectors of contiguous elements and nothing else. This
-// cuts any loop nest into such runs, and passes what is not contiguous through
-// small buffers. So one kernel serves every shape, rank and stride.
+// A kernel handles a matrix whose rows are contiguous. This cuts any loop nest
+// into such tiles, and passes what is not contiguous through small buffers. So
+// one kernel serves every shape, rank and stride.
+//
+// Short loops are joined first, so that a row of the matrix is a `Line` of
+// cells. The next loop gives the rows, and the others repeat the matrix.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef SUBFLOOR_LIB_RUNTIME_CPU_TILING_H
 #define SUBFLOOR_LIB_RUNTIME_CPU_TILING_H
 
-#include "../LoopNest.h"
-
-#include <algorithm>
-#include <memory>
+#include "../Launch.h"
+#include "Shuffle.h"
 
 namespace subfloor::runtime {
 
-/// The elements in an operand's buffer: a few of these stay in the L1 cache.
-inline constexpr int64_t kBufferElements = 1024;
+/// The least traffic that repays waking another thread.
+inline constexpr int64_t kBytesPerThread = 1 << 20;
 
-/// A kernel returns the number of its first failed check, or 0. This combines
-/// two such statuses.
-inline int32_t getFirstFailure(int32_t a, int32_t b) {
-  return a && b ? std::min(a, b) : a | b;
-}
-
-/// How a nest is cut up. The loops inside `splitDim` form a row, and a tile is
-/// a run of rows along `splitDim`. Mostly that is loop 0, and a row is one
-/// element.
 class Tiling {
 public:
-  Tiling(const KernelLayout &layout, const LoopNest &nest, HostKernel general,
-         HostKernel uniform);
+  /// May reorder the loops of `nest`.
+  Tiling(const KernelLayout &layout, LoopNest &nest, const HostCode &code);
 
-  int64_t getNumRows() const { return nest.getNumElements() / rowLength; }
+  int64_t getNumTiles() const { return numTiles; }
   /// The bytes that the kernel reads and writes in all.
   int64_t getTraffic() const { return traffic; }
-  /// The bytes of buffer that each thread needs.
+  /// The bytes of buffer that each thread needs, from a cache line's start.
   int64_t getScratchBytes() const { return scratchBytes; }
 
-  int32_t run(int64_t firstRow, int64_t endRow, char *scratch) const;
-  /// Runs any number of elements that need no buffer.
-  int32_t runContiguous(char *const *data, int64_t count) const;
+  int32_t run(int64_t firstTile, int64_t endTile, char *scratch) const;
 
 private:
+  /// What the buffer of an operand holds.
+  enum class Form {
+    /// The rows of a tile, or one row if all are the same.
+    Rows,
+    /// The same, from an input whose columns are contiguous.
+    Transposed,
+    /// A vector for each row, along which the input is constant.
+    Splats,
+    /// One fold of a row, along which the input repeats its first cell.
+    Fold,
+  };
   struct Buffer {
     unsigned operand;
-    int64_t scratchOffset;
-    /// The offset in bytes of each element from the start of its tile. Null if
-    /// the whole tile is one repeated element.
-    std::unique_ptr<int64_t[]> offsets;
+    Form form;
+    /// Where it starts in a thread's scratch, and its row stride.
+    int64_t offset = 0, pitch = 0;
+    /// With `Splats`, the loops of its line: the lanes, and then the rows.
+    int64_t splatSizes[2] = {}, splatStrides[2] = {};
+    std::optional<Shuffle> shuffle = {};
   };
-  /// What a buffer holds, so that a repeating tile is gathered once.
+  struct Tile {
+    int64_t firstCell, cells, firstRow, rows;
+  };
+  /// What is in a buffer, so that a repeating tile is gathered once.
   struct Contents {
     const char *source;
-    int64_t count;
+    int64_t cells, rows;
   };
 
-  bool hasStrides(unsigned operand, int64_t innermost) const;
-  void addBuffer(unsigned operand);
-  bool shouldBypassCache() const;
-  int32_t runBuffered(char *const *data, int64_t count, char *scratch,
-                      Contents *contents) const;
+  Line getLine(unsigned operand) const {
+    return {layout.elementBytes[operand], cellRank, nest.sizes,
+            nest.operands[operand].strides};
+  }
+  Line getGatheredLine(const Buffer &buffer) const;
+  int64_t getRowStride(unsigned operand) const {
+    return numRows > 1 ? nest.operands[operand].strides[cellRank + 1] : 0;
+  }
 
-  int32_t runVectors(char *const *data, int64_t first, int64_t count,
-                     bool bypass) const;
-  int32_t runPadded(char *const *data, int64_t first, int64_t count) const;
+  bool shouldJoinNextLoop() const;
+  bool shouldUseUniform() const;
+  bool isTransposed(unsigned operand, unsigned rowDim) const;
+  void chooseRowLoop();
+  void chooseForms(bool isUniform);
+  void chooseTiles();
+  int64_t findSkew(int64_t alignedCells) const;
+  void planBuffers();
+
+  void fill(const Buffer &buffer, char *matrix, const Tile &tile,
+            char *to) const;
+  int32_t runTile(char *const *matrices, const Tile &tile, char *scratch,
+                  Contents *contents) const;
+  int32_t sweep(HostOperand *operands, const Tile &tile) const;
 
   const KernelLayout &layout;
-  const LoopNest &nest;
-  HostKernel kernel;
-  unsigned splitDim = 0;
-  int64_t rowLength = 1, rowsPerTile = INT64_MAX;
+  LoopNest &nest;
+  HostKernel rowwise, columnwise;
+  unsigned cellRank = 0;
+  int64_t cellLength = 1, numCells, numRows;
+  /// A row in which an input repeats is folded into rows of so many cells,
+  /// which all share that input. This is 0 if rows are not folded.
+  int64_t cellsPerFold = 0;
+  /// The first tile of a row lacks `skew` cells, so that the rest are aligned.
+  int64_t cellsPerTile, rowsPerTile, skew = 0;
+  int64_t tilesAcross = 1, tilesDown = 1, numTiles = 1;
   int64_t traffic = 0, scratchBytes = 0;
-  /// For each operand, the bytes between the elements that the kernel sees, or
-  /// 0 if it reads only one.
-  int64_t steps[kMaxOperands];
+  uint32_t bypassMask;
+  int64_t columnStrides[kMaxOperands];
   std::vector<Buffer> buffers;
-  bool isInPlace = false, bypassCache;
 };
 
 } // namespace subfloor::runtime

@@ -1,162 +1,88 @@
-//===- Transposition.cpp - Tiles for transposed inputs --------------------===//
+//===- Transposition.cpp - Inputs that lie the other way ------------------===//
 
 #include "Transposition.h"
 
-#include <cstring>
+#include "subfloor/Runtime/ABI.h"
 
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+using namespace subfloor;
 using namespace subfloor::runtime;
 
-constexpr int64_t kCacheLine = 64;
-/// A buffer has 64 rows of 512 elements at most, and stays in the L2 cache.
-constexpr int64_t kTileColumns = 512, kTileRows = 64;
-/// With a smaller extent, setting up a tile costs more than it saves.
-constexpr int64_t kLeastExtent = 32;
+/// A register that every CPU has.
+constexpr int kVectorBytes = 16;
+using Vector = uint8_t __attribute__((vector_size(kVectorBytes)));
 
-unsigned subfloor::runtime::findTransposedLoop(const KernelLayout &layout,
-                                               const LoopNest &nest) {
-  if (nest.rank < 2 || nest.sizes[0] < kLeastExtent)
-    return 0;
-  for (unsigned i = layout.numInputs; i < layout.numOperands; ++i)
-    if (nest.operands[i].strides[0] != layout.elementBytes[i])
-      return 0;
-  for (unsigned i = 0; i < layout.numInputs; ++i) {
-    const int64_t *strides = nest.operands[i].strides;
-    for (unsigned dim = 1; dim < nest.rank; ++dim)
-      if (std::abs(strides[0]) >= kCacheLine &&
-          strides[dim] == layout.elementBytes[i] &&
-          nest.sizes[dim] >= kLeastExtent)
-        return dim;
-  }
-  return 0;
+/// Takes elements from `a` and `b` in turn, starting at byte `First` of each.
+template <int Bytes, int First, int... I>
+static Vector interleave(Vector a, Vector b, std::integer_sequence<int, I...>) {
+  return __builtin_shufflevector(a, b,
+                                 (I / Bytes % 2 * kVectorBytes + First +
+                                  I / Bytes / 2 * Bytes + I % Bytes)...);
 }
 
-/// The bytes from one row of a buffer to the next. The extra line keeps the
-/// rows from competing for one set of the cache.
-static constexpr int64_t getPitch(int64_t elementBytes) {
-  return kTileColumns * elementBytes + kCacheLine;
-}
-
-/// Copies a tile into `buffer`, row by row. The steps are its strides in bytes.
-template <int64_t Bytes>
-static void copyTile(char *buffer, const char *data, int64_t columns,
-                     int64_t columnStep, int64_t rows, int64_t rowStep) {
-  // The compiler transposes a square with rows of 16 bytes in vector registers.
-  constexpr int64_t kSide = 16 / Bytes, kPrefetchColumns = 16;
-  int64_t wholeRows = rowStep == Bytes ? rows - rows % kSide : 0;
-  for (int64_t first = 0; first < columns; first += kSide) {
-    int64_t end = std::min(first + kSide, columns);
-    for (int64_t column = first + kPrefetchColumns;
-         column < std::min(end + kPrefetchColumns, columns); ++column)
-      for (int64_t line = 0; line < wholeRows * Bytes; line += kCacheLine)
-        __builtin_prefetch(data + column * columnStep + line);
-
-    int64_t row = 0;
-    for (; row < wholeRows && end - first == kSide; row += kSide) {
-      char square[kSide][kSide][Bytes];
-      for (int64_t i = 0; i < kSide; ++i)
-        std::memcpy(square[i], data + (first + i) * columnStep + row * Bytes,
-                    sizeof(square[i]));
-      for (int64_t i = 0; i < kSide; ++i)
-        for (int64_t j = 0; j < kSide; ++j)
-          std::memcpy(buffer + (row + i) * getPitch(Bytes) +
-                          (first + j) * Bytes,
-                      square[j][i], Bytes);
+/// Turns around a square whose side is one vector. Each round rotates the bits
+/// of an element's row and column by one, until the two have changed places.
+template <int Bytes>
+static void transposeSquare(Strided to, Strided from) {
+  constexpr int kSide = kVectorBytes / Bytes;
+  constexpr auto kBytes = std::make_integer_sequence<int, kVectorBytes>();
+  Vector square[kSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i)
+    std::memcpy(&square[i], from.data + i * from.stride, kVectorBytes);
+  if constexpr (kSide > 1) {
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctz(kSide); ++round) {
+      Vector next[kSide];
+#pragma GCC unroll 8
+      for (int i = 0; i < kSide / 2; ++i) {
+        Vector a = square[i], b = square[i + kSide / 2];
+        next[2 * i] = interleave<Bytes, 0>(a, b, kBytes);
+        next[2 * i + 1] = interleave<Bytes, kVectorBytes / 2>(a, b, kBytes);
+      }
+      std::memcpy(square, next, sizeof(square));
     }
-    for (; row < rows; ++row)
-      for (int64_t column = first; column < end; ++column)
-        std::memcpy(buffer + row * getPitch(Bytes) + column * Bytes,
-                    data + column * columnStep + row * rowStep, Bytes);
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i)
+    std::memcpy(to.data + i * to.stride, &square[i], kVectorBytes);
+}
+
+template <int Bytes>
+static void transposeTile(Strided to, Strided from, int64_t columns,
+                          int64_t rows) {
+  constexpr int64_t kSide = kVectorBytes / Bytes, kPrefetchColumns = 16;
+  if (columns < kSide || rows < kSide) {
+    for (int64_t row = 0; row < rows; ++row)
+      copyRuns({to.data + row * to.stride, Bytes},
+               {from.data + row * Bytes, from.stride}, Bytes, columns);
+    return;
+  }
+  // The last square in each direction may overlap the one before.
+  for (int64_t left = 0; left < columns; left += kSide) {
+    int64_t column = std::min(left, columns - kSide);
+    char *source = from.data + column * from.stride;
+    for (int64_t ahead = 0; ahead < kSide; ++ahead)
+      for (int64_t line = 0; line < rows * Bytes; line += kCacheLine)
+        __builtin_prefetch(source + (kPrefetchColumns + ahead) * from.stride +
+                           line);
+    for (int64_t top = 0; top < rows; top += kSide) {
+      int64_t row = std::min(top, rows - kSide);
+      transposeSquare<Bytes>(
+          {to.data + row * to.stride + column * Bytes, to.stride},
+          {source + row * Bytes, from.stride});
+    }
   }
 }
 
-static LoopNest describeRow(const KernelLayout &layout, const LoopNest &nest) {
-  constexpr int64_t kContiguous = 1;
-  LoopNest row(1, &kTileColumns);
-  for (unsigned i = 0; i < layout.numOperands; ++i)
-    row.addOperand(nest.operands[i].data, layout.elementBytes[i],
-                   layout.isSingleElement(i) ? nullptr : &kContiguous);
-  return row;
-}
-
-Transposition::Transposition(const KernelLayout &layout, const LoopNest &nest,
-                             unsigned across, HostKernel kernel)
-    : layout(layout), nest(nest), across(across),
-      row(describeRow(layout, nest)),
-      rowTiling(layout, row, kernel, /*uniform=*/nullptr) {}
-
-bool Transposition::needsBuffer(unsigned operand) const {
-  return nest.operands[operand].strides[0] != row.operands[operand].strides[0];
-}
-
-int64_t Transposition::getTileExtent(unsigned dim) const {
-  return dim == 0 ? kTileColumns : dim == across ? kTileRows : 1;
-}
-
-int64_t Transposition::countTiles(unsigned dim) const {
-  return (nest.sizes[dim] - 1) / getTileExtent(dim) + 1;
-}
-
-int64_t Transposition::getNumTiles() const {
-  int64_t count = 1;
-  for (unsigned dim = 0; dim < nest.rank; ++dim)
-    count *= countTiles(dim);
-  return count;
-}
-
-int64_t Transposition::getTraffic() const {
-  return nest.getNumElements() / kTileColumns * rowTiling.getTraffic();
-}
-
-int64_t Transposition::getScratchBytes() const {
-  int64_t bytes = 0;
-  for (unsigned i = 0; i < layout.numInputs; ++i)
-    bytes += needsBuffer(i) ? kTileRows * getPitch(layout.elementBytes[i]) : 0;
-  return bytes;
-}
-
-int32_t Transposition::runTile(int64_t index, char *scratch) const {
-  char *data[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i)
-    data[i] = nest.operands[i].data;
-  int64_t extents[SUBFLOOR_MAX_RANK];
-  for (unsigned dim = 0; dim < nest.rank; index /= countTiles(dim++)) {
-    int64_t first = index % countTiles(dim) * getTileExtent(dim);
-    extents[dim] = std::min(getTileExtent(dim), nest.sizes[dim] - first);
-    for (unsigned i = 0; i < layout.numOperands; ++i)
-      data[i] += first * nest.operands[i].strides[dim];
-  }
-
-  static constexpr decltype(&copyTile<1>) kCopiers[] = {
-      copyTile<1>, copyTile<2>, copyTile<4>, copyTile<8>, copyTile<16>};
-  int64_t rowSteps[kMaxOperands];
-  for (unsigned i = 0; i < layout.numOperands; ++i) {
-    rowSteps[i] = nest.operands[i].strides[across];
-    if (!needsBuffer(i))
-      continue;
-    unsigned bytes = layout.elementBytes[i];
-    kCopiers[__builtin_ctz(bytes)](scratch, data[i], extents[0],
-                                   nest.operands[i].strides[0], extents[across],
-                                   rowSteps[i]);
-    data[i] = scratch;
-    rowSteps[i] = getPitch(bytes);
-    scratch += kTileRows * rowSteps[i];
-  }
-
-  int32_t failure = 0;
-  for (int64_t done = 0; done < extents[across]; ++done) {
-    char *rowData[kMaxOperands];
-    for (unsigned i = 0; i < layout.numOperands; ++i)
-      rowData[i] = data[i] + done * rowSteps[i];
-    failure =
-        getFirstFailure(failure, rowTiling.runContiguous(rowData, extents[0]));
-  }
-  return failure;
-}
-
-int32_t Transposition::run(int64_t firstTile, int64_t endTile,
-                           char *scratch) const {
-  int32_t failure = 0;
-  for (int64_t index = firstTile; index < endTile; ++index)
-    failure = getFirstFailure(failure, runTile(index, scratch));
-  return failure;
+void runtime::transpose(Strided toRows, Strided fromColumns,
+                        int64_t elementBytes, int64_t columns, int64_t rows) {
+  static constexpr decltype(&transposeTile<1>) kTransposers[] = {
+      transposeTile<1>, transposeTile<2>, transposeTile<4>, transposeTile<8>,
+      transposeTile<16>};
+  kTransposers[__builtin_ctzll(elementBytes)](toRows, fromColumns, columns,
+                                              rows);
 }

@@ -1,0 +1,57 @@
+//===- Sweep.h - Running a kernel over a matrix -----------------*- C++ -*-===//
+//
+// A kernel takes whole vectors only. A sweep covers rows of any length with
+// them: an extra step at either end of a row overlaps the steps in between.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SUBFLOOR_LIB_RUNTIME_CPU_SWEEP_H
+#define SUBFLOOR_LIB_RUNTIME_CPU_SWEEP_H
+
+#include "../LoopNest.h"
+
+namespace subfloor::runtime {
+
+/// The steps from which a row repays work of its own, such as reaching an
+/// aligned address or preparing a divisor.
+inline constexpr int64_t kLongRowSteps = 16;
+
+inline int32_t getFirstFailure(int32_t a, int32_t b) {
+  return a && b ? std::min(a, b) : a | b;
+}
+
+class Sweep {
+public:
+  /// `columnwise` may be null. The outputs in `bypassMask` are stored past the
+  /// cache where their alignment allows.
+  Sweep(const KernelLayout &layout, HostKernel rowwise, HostKernel columnwise,
+        uint32_t bypassMask)
+      : layout(layout), rowwise(rowwise), columnwise(columnwise),
+        bypassMask(bypassMask) {}
+
+  /// As a `HostKernel`, but for any number of columns and any alignment.
+  int32_t run(const HostOperand *operands, int64_t columns, int64_t rows) const;
+
+private:
+  struct Matrices;
+
+  bool sharesDivisors(const HostOperand *operands) const;
+  uint32_t findOverwrittenInputs(const HostOperand *operands) const;
+  uint32_t findAlignedOutputs(const HostOperand *operands, int64_t column,
+                              int64_t rows) const;
+  int64_t countUnalignedColumns(const HostOperand *operands,
+                                int64_t rows) const;
+  int32_t runRows(HostKernel kernel, const HostOperand *operands,
+                  int64_t columns, int64_t rows) const;
+  int32_t runInPlace(HostKernel kernel, const HostOperand *operands,
+                     int64_t columns, int64_t rows, uint32_t overwritten) const;
+  int32_t runPadded(const HostOperand *operands, int64_t columns) const;
+
+  const KernelLayout &layout;
+  HostKernel rowwise, columnwise;
+  uint32_t bypassMask;
+};
+
+} // namespace subfloor::runtime
+
+#endif // SUBFLOOR_LIB_RUNTIME_CPU_SWEEP_H
