@@ -24,8 +24,8 @@ struct Shuffle::Job {
   char *buffer;
   const char *data;
   const uint8_t *table;
-  const Step *steps, *end;
-  int64_t firstWindow, lastWindow;
+  const Step *steps;
+  int64_t numSteps, firstWindow, lastWindow;
   /// How far ahead of a window to prefetch, or 0.
   int64_t ahead;
 };
@@ -34,26 +34,37 @@ struct Shuffle::Job {
 /// stores a vector with the bytes at `indices + shift` in `N` vectors.
 template <typename Isa, int N>
 [[gnu::always_inline]] static inline void runSteps(Shuffle::Job job) {
-  for (; job.steps != job.end; ++job.steps, job.buffer += Isa::kWidth) {
-    int64_t offset = job.steps->windowOffset;
-    const uint8_t *indices = job.table + job.steps->phase;
-    if (job.ahead)
-      for (unsigned line = 0; line < N * Isa::kWidth; line += kCacheLine)
-        __builtin_prefetch(job.data + offset + job.ahead + line, /*rw=*/0,
-                           /*locality=*/2);
-    if (__builtin_expect(
-            static_cast<uint64_t>(offset - job.firstWindow) <=
-                static_cast<uint64_t>(job.lastWindow - job.firstWindow),
-            true)) {
-      Isa::template pick<N>(job.buffer, job.data + offset, indices, 0);
-      continue;
-    }
-    // Near an end of the line, the window moves in and the indices make up
-    // for it.
+  // Near an end of the line, the window moves in and the indices make up for
+  // it.
+  auto pickAtEnd = [&](int64_t i) __attribute__((always_inline)) {
+    int64_t offset = job.steps[i].windowOffset;
     int64_t inside = std::clamp(offset, job.firstWindow, job.lastWindow);
-    Isa::template pick<N>(job.buffer, job.data + inside, indices,
-                          static_cast<char>(offset - inside));
+    if (inside != offset)
+      Isa::template pick<N>(job.buffer + i * Isa::kWidth, job.data + inside,
+                            job.table + job.steps[i].phase,
+                            static_cast<char>(offset - inside));
+    return inside != offset;
+  };
+  int64_t first = 0, end = job.numSteps;
+  while (first < end && pickAtEnd(first))
+    ++first;
+  while (first < end && pickAtEnd(end - 1))
+    --end;
+
+  auto pick = [&](int64_t i) __attribute__((always_inline)) {
+    Isa::template pick<N>(job.buffer + i * Isa::kWidth,
+                          job.data + job.steps[i].windowOffset,
+                          job.table + job.steps[i].phase, /*shift=*/0);
+  };
+  for (; job.ahead && first < end; ++first) {
+    const char *ahead = job.data + job.steps[first].windowOffset + job.ahead;
+    for (unsigned line = 0; line < N * Isa::kWidth; line += kCacheLine)
+      __builtin_prefetch(ahead + line, /*rw=*/0, /*locality=*/2);
+    pick(first);
   }
+#pragma GCC unroll 4
+  for (int64_t i = first; i < end; ++i)
+    pick(i);
 }
 
 namespace {
@@ -248,7 +259,7 @@ void Shuffle::gather(char *buffer, const char *data, int64_t first,
                      int64_t count, bool prefetchesNext) const {
   int64_t start = first * cellStride;
   int64_t numSteps = (count * cellBytes + width - 1) >> __builtin_ctzll(width);
-  loop({buffer, data + start, table.data(), steps.data(),
-        steps.data() + numSteps, firstWindow - start, lastWindow - start,
+  loop({buffer, data + start, table.data(), steps.data(), numSteps,
+        firstWindow - start, lastWindow - start,
         prefetchesNext ? count * cellStride : 0});
 }
