@@ -18,5 +18,6 @@ add_custom_command(OUTPUT program.o
   COMMAND subfloor-compile ${program} --emit=obj -o program.o
   DEPENDS subfloor-compile ${program})
 add_subfloor_unit_test(RuntimeTest
-  RuntimeLaunchTest.cpp RuntimeLimitsTest.cpp RuntimeTest.cpp program.o
+  RuntimeLaunchTest.cpp RuntimeLimitsTest.cpp RuntimeMoverTest.cpp
+  RuntimeTest.cpp program.o
   LINK SubfloorRuntime)

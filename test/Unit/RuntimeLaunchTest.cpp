@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "GuardedMemory.h"
 #include "subfloor/Runtime/ABI.h"
 
 #include "gtest/gtest.h"
@@ -308,22 +309,77 @@ TEST(Launch, ThreadsShareTheWork) {
         Trial<uint64_t, 2>(random, shape).run(overlap, shouldFail);
 }
 
+namespace {
+
+/// A dense matrix that has an unmapped page at one end.
+template <typename T>
+struct Matrix {
+  Matrix(int64_t rows, int64_t columns, bool endsAtGuard,
+         std::mt19937_64 &random)
+      : memory(rows * columns * sizeof(T), endsAtGuard, random),
+        view(subfloorTensor(memory.getData(), kDType<T>, 2,
+                            Shape{rows, columns}.data())) {}
+
+  /// The element for a point of a matrix that this one is broadcast to.
+  T operator()(int64_t row, int64_t column) const {
+    return static_cast<T *>(
+        view.data)[(view.shape[0] > 1) * row * view.shape[1] +
+                   (view.shape[1] > 1) * column];
+  }
+
+  GuardedMemory memory;
+  SubfloorTensor view;
+};
+
+} // namespace
+
+/// Applies the kernel to matrices of the shapes `a` and `b`, into two results.
+template <typename T>
+static void broadcast(const Shape &a, const Shape &b, bool endsAtGuard) {
+  SCOPED_TRACE(testing::PrintToString(a) + " by " + testing::PrintToString(b));
+  std::mt19937_64 random(0);
+  int64_t rows = std::max(a[0], b[0]), columns = std::max(a[1], b[1]);
+  Matrix<T> lhs(a[0], a[1], endsAtGuard, random),
+      rhs(b[0], b[1], endsAtGuard, random),
+      first(rows, columns, endsAtGuard, random),
+      second(rows, columns, endsAtGuard, random);
+  SubfloorTensor arguments[] = {lhs.view, rhs.view},
+                 results[] = {first.view, second.view};
+  SubfloorContext context = {};
+  ASSERT_EQ((apply<T, 2>(context, arguments, results)), SUBFLOOR_OK);
+  ASSERT_FALSE(sawBadCall);
+  int64_t numWrong = 0;
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t column = 0; column < columns; ++column)
+      numWrong += std::array{first(row, column), second(row, column)} !=
+                  compute(lhs(row, column), rhs(row, column));
+  ASSERT_EQ(numWrong, 0);
+}
+
+TEST(Launch, BroadcastsStayWithinTheirOperandsAndTakeFewCalls) {
+  for (int64_t columns : {2, 3, 5, 16, 17, 33, 64, 100, 255, 257}) {
+    int64_t rows = 30'000 / columns;
+    std::vector<Shape> shapes = {
+        {rows, columns}, {1, columns}, {rows, 1}, {1, 1}};
+    for (const Shape &a : shapes) {
+      for (const Shape &b : shapes) {
+        numCalls = 0;
+        broadcast<uint8_t>(a, b, /*endsAtGuard=*/true);
+        EXPECT_LE(numCalls, 16) << columns << " columns";
+        broadcast<uint32_t>(a, b, /*endsAtGuard=*/false);
+      }
+    }
+  }
+}
+
 /// More than the cache holds, into pages that are in use and not aligned.
-TEST(Launch, LargeResultsMayBypassTheCache) {
-  constexpr int64_t kCount = (2 << 20) + 5;
-  std::vector<uint64_t> a(kCount, 7), b(kCount, 2), memory(kCount + 1024);
-  for (int64_t offset : {1, 302}) {
-    std::fill(memory.begin(), memory.end(), 1);
-    auto describe = [&](uint64_t *data) {
-      return subfloorTensor(data, SUBFLOOR_UINT64, 1, &kCount);
-    };
-    SubfloorTensor arguments[] = {describe(a.data()), describe(b.data())};
-    SubfloorTensor result = describe(&memory[offset]);
-    SubfloorContext context = {};
-    ASSERT_EQ((apply<uint64_t, 1>(context, arguments, &result)), SUBFLOOR_OK);
-    EXPECT_FALSE(sawBadCall);
-    EXPECT_EQ(std::count(&memory[offset], &memory[offset + kCount], 23),
-              kCount);
-    EXPECT_EQ(std::count(memory.begin(), memory.end(), 1), 1024);
+TEST(Launch, LargeResultsBypassTheCache) {
+  for (int64_t columns : {5, 1001}) {
+    int64_t rows = (1'500'000 / columns) | 1;
+    for (const Shape &b : {Shape{rows, columns}, {1, columns}, {rows, 1}}) {
+      sawBypassMask = 0;
+      broadcast<uint64_t>({rows, columns}, b, /*endsAtGuard=*/true);
+      EXPECT_EQ(sawBypassMask, 0b1100U);
+    }
   }
 }

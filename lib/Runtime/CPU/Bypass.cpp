@@ -8,16 +8,18 @@
 using namespace subfloor;
 using namespace subfloor::runtime;
 
-/// The traffic beyond which results would leave the cache before any use.
+/// The size of the last-level cache. A launch that moves more bytes than this
+/// evicts its own results, so it gains nothing by caching them.
 static int64_t getCacheBytes() {
-  // A larger last-level cache is shared out among many cores.
+  // Many cores share a larger cache, so one launch cannot count on all of it.
   constexpr long kLargest = 32 << 20;
   static const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
   return bytes > 0 ? std::min(bytes, kLargest) : kLargest;
 }
 
-/// Whether the page of `address` has been used. The system clears a new page
-/// on first use, which leaves it in the cache.
+/// Whether the page of `address` has been touched before. If not, the system
+/// will zero it through the cache, and stores that bypass the cache gain
+/// nothing.
 static bool isResident(char *address) {
   unsigned char status = 0;
   address -= reinterpret_cast<uintptr_t>(address) % sysconf(_SC_PAGESIZE);
@@ -26,8 +28,10 @@ static bool isResident(char *address) {
 
 static bool shouldBypass(const KernelLayout &layout, const LoopNest &nest,
                          unsigned output) {
-  // A load waits for a store just before it whose address has the same low 12
-  // bits, and a store that bypasses the cache takes long.
+  // The CPU stalls a load behind a pending store whose address has the same low
+  // 12 bits ("4K aliasing"), and a store that bypasses the cache is pending for
+  // long. That happens if the output is slightly ahead of an input, modulo
+  // 4096.
   constexpr uintptr_t kAliasPeriod = 4096, kStoresInFlight = 256;
   const LoopNest::Operand &stored = nest.operands[output];
   for (unsigned i = 0; i < layout.numInputs; ++i) {

@@ -17,151 +17,150 @@
 
 using namespace subfloor::runtime;
 
-/// A window has 1, 2 or 4 vectors, so a byte can index the largest.
-constexpr int64_t kMaxWindowVectors = 4;
+/// A window has 16 bytes at least, and four vectors at most, so that a byte can
+/// index it.
+constexpr int64_t kLeastWindow = 16, kMaxWindowVectors = 4;
 
-struct Shuffle::Job {
-  char *buffer;
-  const char *data;
-  const uint8_t *table;
-  const Step *steps;
-  int64_t numSteps, firstWindow, lastWindow;
-  /// How far ahead of a window to prefetch, or 0.
-  int64_t ahead;
-};
+/// The loops for any instruction set. `Isa::pick<Window>(to, window, indices)`
+/// stores the vector that `indices` select from the bytes at `window`.
+template <typename Isa, int Window>
+[[gnu::always_inline]] inline void Shuffle::run(const Job &job) const {
+  constexpr int64_t kWidth = Isa::kWidth;
+  // The stores below could alias anything, so these are read just once.
+  char *const buffer = job.buffer;
+  const char *const data = job.data;
+  const int64_t ahead = job.ahead, size = cellBytes, stride = cellStride;
+  const uint8_t *const indices = table.data();
+  const int64_t bufferStep = period * kWidth, dataStep = periodStride;
 
-/// The loop for any instruction set. `Isa::pick<N>(to, window, indices, shift)`
-/// stores a vector with the bytes at `indices + shift` in `N` vectors.
-template <typename Isa, int N>
-[[gnu::always_inline]] static inline void runSteps(Shuffle::Job job) {
-  // Near an end of the line, the window moves in and the indices make up for
-  // it.
-  auto pickAtEnd = [&](int64_t i) __attribute__((always_inline)) {
-    int64_t offset = job.steps[i].windowOffset;
-    int64_t inside = std::clamp(offset, job.firstWindow, job.lastWindow);
-    if (inside != offset)
-      Isa::template pick<N>(job.buffer + i * Isa::kWidth, job.data + inside,
-                            job.table + job.steps[i].phase,
-                            static_cast<char>(offset - inside));
-    return inside != offset;
-  };
-  int64_t first = 0, end = job.numSteps;
-  while (first < end && pickAtEnd(first))
-    ++first;
-  while (first < end && pickAtEnd(end - 1))
-    --end;
-
-  auto pick = [&](int64_t i) __attribute__((always_inline)) {
-    Isa::template pick<N>(job.buffer + i * Isa::kWidth,
-                          job.data + job.steps[i].windowOffset,
-                          job.table + job.steps[i].phase, /*shift=*/0);
-  };
-  for (; job.ahead && first < end; ++first) {
-    const char *ahead = job.data + job.steps[first].windowOffset + job.ahead;
-    for (unsigned line = 0; line < N * Isa::kWidth; line += kCacheLine)
-      __builtin_prefetch(ahead + line, /*rw=*/0, /*locality=*/2);
-    pick(first);
+  // Near an end of the line, a window moves in and its indices make up for it.
+  int64_t first = 0, end = job.numVectors;
+  for (bool atFront : {true, false}) {
+    for (; first < end; atFront ? ++first : --end) {
+      int64_t at = (atFront ? first : end - 1) * kWidth;
+      int64_t offset = job.offset + at / size * stride;
+      int64_t inside = std::clamp(offset, firstWindow, lastWindow);
+      if (inside == offset)
+        break;
+      typename Isa::Indices moved;
+      std::memcpy(&moved, indices + at % size, kWidth);
+      moved += static_cast<uint8_t>(offset - inside);
+      Isa::template pick<Window>(buffer + at, data + inside, moved);
+    }
   }
-#pragma GCC unroll 4
-  for (int64_t i = first; i < end; ++i)
-    pick(i);
-}
 
-namespace {
+  // Vectors that are a period apart have the same indices, which are loaded
+  // once for all of them.
+  const int64_t phaseStep = kWidth % size, offsetStep = kWidth / size * stride;
+  int64_t phase = first * kWidth % size;
+  int64_t offset = job.offset + first * kWidth / size * stride;
+  char *const bufferEnd = buffer + end * kWidth;
+  for (int64_t i = first, last = std::min(first + period, end); i < last; ++i) {
+    typename Isa::Indices shared;
+    std::memcpy(&shared, indices + phase, kWidth);
+    const char *window = data + offset;
+    for (char *to = buffer + i * kWidth; to < bufferEnd;
+         to += bufferStep, window += dataStep) {
+      if (__builtin_expect(ahead != 0, false))
+        for (unsigned line = 0; line < Window; line += kCacheLine)
+          __builtin_prefetch(window + ahead + line, /*rw=*/0, /*locality=*/2);
+      Isa::template pick<Window>(to, window, shared);
+    }
+    bool wraps = phase >= size - phaseStep;
+    phase += wraps ? phaseStep - size : phaseStep;
+    offset += wraps ? offsetStep + stride : offsetStep;
+  }
+}
 
 #if defined(__x86_64__)
 
-struct Wide {
-  static constexpr unsigned kWidth = 64;
+struct Shuffle::Wide {
+  static constexpr int64_t kWidth = 64;
+  using Indices = uint8_t __attribute__((vector_size(kWidth)));
 
-  template <int N>
+  template <int Window>
   [[gnu::target("avx512bw,avx512vbmi")]] static void
-  pick(char *to, const char *window, const uint8_t *indices, char shift) {
-    __m512i index =
-        _mm512_add_epi8(_mm512_loadu_si512(indices), _mm512_set1_epi8(shift));
-    __m512i parts[N];
-    for (int i = 0; i < N; ++i)
-      parts[i] = _mm512_loadu_si512(window + i * kWidth);
-    __m512i result = _mm512_permutex2var_epi8(parts[0], index, parts[1 % N]);
-    if constexpr (N == 1)
-      result = _mm512_maskz_permutexvar_epi8(~0ULL, index, parts[0]);
-    if constexpr (N == 4)
+  pick(char *to, const char *window, const Indices &indices) {
+    auto index = reinterpret_cast<__m512i>(indices);
+    __m512i parts[kMaxWindowVectors] = {};
+    std::memcpy(parts, window, Window);
+    __m512i result = Window <= kWidth
+                         ? _mm512_maskz_permutexvar_epi8(~0ULL, index, parts[0])
+                         : _mm512_permutex2var_epi8(parts[0], index, parts[1]);
+    if constexpr (Window > 2 * kWidth)
       result = _mm512_mask_blend_epi8(
           _mm512_movepi8_mask(index), result,
           _mm512_permutex2var_epi8(parts[2], index, parts[3]));
     _mm512_storeu_si512(to, result);
   }
 
-  template <int N>
+  template <int Window>
   [[gnu::target("avx512bw,avx512vbmi"), gnu::flatten]] static void
-  run(const Shuffle::Job &job) {
-    runSteps<Wide, N>(job);
+  run(const Shuffle &shuffle, const Job &job) {
+    shuffle.run<Wide, Window>(job);
   }
 };
 
-struct Narrow {
-  static constexpr unsigned kWidth = 16;
+struct Shuffle::Narrow {
+  static constexpr int64_t kWidth = 16;
+  using Indices = uint8_t __attribute__((vector_size(kWidth)));
 
-  template <int N>
-  [[gnu::target("ssse3")]] static void
-  pick(char *to, const char *window, const uint8_t *indices, char shift) {
-    __m128i index = _mm_loadu_si128(reinterpret_cast<const __m128i *>(indices));
+  template <int Window>
+  [[gnu::target("ssse3")]] static void pick(char *to, const char *window,
+                                            const Indices &indices) {
     __m128i result = _mm_setzero_si128();
 #pragma GCC unroll 4
-    for (int i = 0; i < N; ++i) {
-      __m128i own =
-          _mm_add_epi8(index, _mm_set1_epi8(static_cast<char>(shift - 16 * i)));
+    for (uint8_t start = 0; start < Window; start += kWidth) {
+      auto index = reinterpret_cast<__m128i>(indices - start);
       // An index into another part gets its top bit set, which picks a zero.
-      if (N > 1)
-        own = _mm_adds_epu8(own, _mm_set1_epi8(0x70));
+      if (Window > kWidth)
+        index = _mm_adds_epu8(index, _mm_set1_epi8(0x70));
       __m128i part =
-          _mm_loadu_si128(reinterpret_cast<const __m128i *>(window) + i);
-      result = _mm_or_si128(result, _mm_shuffle_epi8(part, own));
+          _mm_loadu_si128(reinterpret_cast<const __m128i *>(window + start));
+      result = _mm_or_si128(result, _mm_shuffle_epi8(part, index));
     }
     _mm_storeu_si128(reinterpret_cast<__m128i *>(to), result);
   }
 
-  template <int N>
-  [[gnu::target("ssse3"), gnu::flatten]] static void
-  run(const Shuffle::Job &job) {
-    runSteps<Narrow, N>(job);
+  template <int Window>
+  [[gnu::target("ssse3"), gnu::flatten]] static void run(const Shuffle &shuffle,
+                                                         const Job &job) {
+    shuffle.run<Narrow, Window>(job);
   }
 };
 
 #elif defined(__aarch64__)
 
-struct Narrow {
-  static constexpr unsigned kWidth = 16;
+struct Shuffle::Narrow {
+  static constexpr int64_t kWidth = 16;
+  using Indices = uint8x16_t;
 
-  template <int N>
-  static void pick(char *to, const char *window, const uint8_t *indices,
-                   char shift) {
-    uint8x16_t index = vaddq_u8(vld1q_u8(indices), vdupq_n_u8(shift));
+  template <int Window>
+  static void pick(char *to, const char *window, const Indices &indices) {
     const auto *bytes = reinterpret_cast<const uint8_t *>(window);
     auto *result = reinterpret_cast<uint8_t *>(to);
-    if constexpr (N == 1)
-      vst1q_u8(result, vqtbl1q_u8(vld1q_u8(bytes), index));
-    else if constexpr (N == 2)
-      vst1q_u8(result, vqtbl2q_u8(vld1q_u8_x2(bytes), index));
+    if constexpr (Window == kWidth)
+      vst1q_u8(result, vqtbl1q_u8(vld1q_u8(bytes), indices));
+    else if constexpr (Window == 2 * kWidth)
+      vst1q_u8(result, vqtbl2q_u8(vld1q_u8_x2(bytes), indices));
     else
-      vst1q_u8(result, vqtbl4q_u8(vld1q_u8_x4(bytes), index));
+      vst1q_u8(result, vqtbl4q_u8(vld1q_u8_x4(bytes), indices));
   }
 
-  template <int N>
-  static void run(const Shuffle::Job &job) {
-    runSteps<Narrow, N>(job);
+  template <int Window>
+  static void run(const Shuffle &shuffle, const Job &job) {
+    shuffle.run<Narrow, Window>(job);
   }
 };
 
 #endif
 
-} // namespace
-
-template <typename Isa>
-static auto getLoop(int64_t windowVectors) {
-  return windowVectors == 1   ? Isa::template run<1>
-         : windowVectors == 2 ? Isa::template run<2>
-                              : Isa::template run<4>;
+template <typename Isa, int Window>
+Shuffle::Loop Shuffle::getLoop(int64_t window) {
+  if constexpr (Window < kMaxWindowVectors * Isa::kWidth)
+    if (window > Window)
+      return getLoop<Isa, 2 * Window>(window);
+  return Isa::template run<Window>;
 }
 
 int64_t Shuffle::getWidestVector() {
@@ -196,8 +195,7 @@ static void extendTable(uint8_t *table, int64_t known, int64_t total,
   }
 }
 
-std::optional<Shuffle> Shuffle::plan(const Line &line, int64_t maxCells,
-                                     int64_t width) {
+std::optional<Shuffle> Shuffle::plan(const Line &line, int64_t width) {
   if (width == 0)
     return std::nullopt;
   // The bytes of a cell, as offsets from its first element.
@@ -210,56 +208,50 @@ std::optional<Shuffle> Shuffle::plan(const Line &line, int64_t maxCells,
   // A window holds all the cells that a vector can touch. With two at least,
   // no gap in the line is wide enough to hide an unmapped page.
   int64_t cellBytes = line.getCellBytes(), stride = line.getCellStride();
-  int64_t lastPhase = cellBytes - std::min(cellBytes & -cellBytes, width);
+  int64_t common = std::gcd(cellBytes, width), lastPhase = cellBytes - common;
   int64_t moreCells = std::max<int64_t>((lastPhase + width - 1) / cellBytes, 1);
-  int64_t windowVectors = 1;
-  while (windowVectors <= kMaxWindowVectors &&
-         windowVectors * width < cellReach + moreCells * std::abs(stride))
-    windowVectors *= 2;
+  int64_t reach = cellReach + moreCells * std::abs(stride);
+  if (reach > kMaxWindowVectors * width)
+    return std::nullopt;
+  int64_t window = kLeastWindow;
+  while (window < reach)
+    window *= 2;
   int64_t lineReach = stride * (line.getNumCells() - 1);
-  int64_t slack = cellReach + std::abs(lineReach) - windowVectors * width;
-  if (windowVectors > kMaxWindowVectors || slack < 0)
+  int64_t slack = cellReach + std::abs(lineReach) - window;
+  if (slack < 0)
     return std::nullopt;
 
   Shuffle shuffle;
-  shuffle.loop = getLoop<Narrow>(windowVectors);
+  shuffle.loop = getLoop<Narrow, kLeastWindow>(window);
 #ifdef __x86_64__
   if (width == Wide::kWidth)
-    shuffle.loop = getLoop<Wide>(windowVectors);
+    shuffle.loop = getLoop<Wide, kLeastWindow>(window);
 #endif
   shuffle.width = width;
   shuffle.cellBytes = cellBytes;
   shuffle.cellStride = stride;
+  shuffle.period = cellBytes / common;
+  shuffle.periodStride = width / common * stride;
   shuffle.firstWindow = cellBegin + std::min<int64_t>(lineReach, 0);
   shuffle.lastWindow = shuffle.firstWindow + slack;
 
-  int64_t offset = cellBegin + std::min<int64_t>(moreCells * stride, 0);
+  shuffle.windowOffset = cellBegin + std::min<int64_t>(moreCells * stride, 0);
   shuffle.table.resize(cellBytes + width);
   uint8_t *table = shuffle.table.data();
-  std::iota(table, table + line.elementBytes, static_cast<uint8_t>(-offset));
+  std::iota(table, table + line.elementBytes,
+            static_cast<uint8_t>(-shuffle.windowOffset));
   for (unsigned dim = 0; dim <= line.cellRank; ++dim)
     extendTable(table, line.getDenseStride(dim),
                 dim < line.cellRank ? line.getDenseStride(dim + 1)
                                     : cellBytes + width,
                 line.strides[dim]);
-
-  shuffle.steps.resize((maxCells * cellBytes + width - 1) / width);
-  int64_t phase = 0, phaseStep = width % cellBytes,
-          offsetStep = width / cellBytes * stride;
-  for (Step &step : shuffle.steps) {
-    step = {static_cast<int32_t>(offset), static_cast<int32_t>(phase)};
-    bool wraps = phase >= cellBytes - phaseStep;
-    phase += wraps ? phaseStep - cellBytes : phaseStep;
-    offset += wraps ? offsetStep + stride : offsetStep;
-  }
   return shuffle;
 }
 
 void Shuffle::gather(char *buffer, const char *data, int64_t first,
                      int64_t count, bool prefetchesNext) const {
-  int64_t start = first * cellStride;
-  int64_t numSteps = (count * cellBytes + width - 1) >> __builtin_ctzll(width);
-  loop({buffer, data + start, table.data(), steps.data(), numSteps,
-        firstWindow - start, lastWindow - start,
-        prefetchesNext ? count * cellStride : 0});
+  int64_t numVectors =
+      (count * cellBytes + width - 1) >> __builtin_ctzll(width);
+  loop(*this, {buffer, data, first * cellStride + windowOffset, numVectors,
+               prefetchesNext ? count * cellStride : 0});
 }

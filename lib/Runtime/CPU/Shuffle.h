@@ -25,9 +25,9 @@ public:
   /// AVX-512 VBMI, 16 with SSSE3 or NEON, and otherwise 0.
   static int64_t getWidestVector();
 
-  /// Plans to gather up to `maxCells` at a time, if the elements of `line` lie
-  /// close enough for vectors of `width` bytes.
-  static std::optional<Shuffle> plan(const Line &line, int64_t maxCells,
+  /// Returns nothing unless the elements of `line` lie close enough for vectors
+  /// of `width` bytes.
+  static std::optional<Shuffle> plan(const Line &line,
                                      int64_t width = getWidestVector());
 
   /// Gathers `count` cells of the line at `data`, from cell `first` on. It
@@ -35,19 +35,34 @@ public:
   void gather(char *buffer, const char *data, int64_t first, int64_t count,
               bool prefetchesNext) const;
 
-  /// Where one vector comes from.
-  struct Step {
-    int32_t windowOffset, phase;
-  };
-  struct Job;
-
 private:
-  void (*loop)(const Job &);
+  struct Job {
+    char *buffer;
+    const char *data;
+    /// The offset of the first vector's window from `data`.
+    int64_t offset, numVectors;
+    /// How far ahead of a window to prefetch, or 0.
+    int64_t ahead;
+  };
+  /// The instruction sets, for vectors of 16 and of 64 bytes.
+  struct Narrow;
+  struct Wide;
+  using Loop = void (*)(const Shuffle &, const Job &);
+
+  template <typename Isa, int Window>
+  void run(const Job &job) const;
+  template <typename Isa, int Window>
+  static Loop getLoop(int64_t window);
+
+  Loop loop;
   int64_t width, cellBytes, cellStride;
+  /// The phase repeats after `period` vectors, `periodStride` bytes further on.
+  int64_t period, periodStride;
+  /// From the cell in which a vector starts to its window.
+  int64_t windowOffset;
   /// The offsets of the first and the last window that lie within the line.
   int64_t firstWindow, lastWindow;
   std::vector<uint8_t> table;
-  std::vector<Step> steps;
 };
 
 } // namespace subfloor::runtime

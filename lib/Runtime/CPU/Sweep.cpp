@@ -5,13 +5,14 @@
 #include "Mover.h"
 
 #include <cstring>
+#include <numeric>
 
 using namespace subfloor::runtime;
 
-/// A band of rows stays in the L1 cache from its first step to its last, unless
-/// it would then have too few rows to share a divisor.
-constexpr int64_t kBandBytes = 8 << 10, kLeastBandRows = 16;
-/// The rows from which preparing a vector of divisors pays.
+/// The kernel is called on a band of rows, which stays in the L1 cache from its
+/// first step to its last, unless too few rows would then share a divisor.
+constexpr int64_t kBandBytes = 32 << 10, kLeastBandRows = 32;
+/// With fewer rows, preparing a vector of divisors costs more than it saves.
 constexpr int64_t kLeastSharingRows = 4;
 
 /// The operands from some row and column on.
@@ -77,59 +78,93 @@ int64_t Sweep::countUnalignedColumns(const HostOperand *operands,
   return best;
 }
 
+/// Whether rows are long enough to take one by one, so that each can bypass the
+/// cache from its first aligned address on.
+bool Sweep::bypassesByRow(int64_t columns) const {
+  constexpr int64_t kLeastBytes = 2048;
+  return bypassMask &&
+         columns * layout.elementBytes[__builtin_ctz(bypassMask)] >=
+             kLeastBytes;
+}
+
+/// How many rows to pass to the kernel at once, going by the last operand.
+int64_t Sweep::chooseBand(const HostOperand *operands, int64_t columns,
+                          bool isColumnwise) const {
+  if (columns < layout.lanes || bypassesByRow(columns))
+    return 1;
+  unsigned last = layout.numOperands - 1;
+  int64_t rows = kBandBytes / (columns * layout.elementBytes[last]);
+  if (!isColumnwise)
+    return std::max(rows, kLeastSharingRows);
+  // Addresses that are 4 KiB apart compete for one set of the L1 cache, which
+  // has room for a few lines of each operand.
+  constexpr int64_t kWayBytes = 4096, kLinesPerSet = 4;
+  int64_t numSets = kWayBytes / std::gcd(operands[last].rowStride, kWayBytes);
+  return std::min(std::max(rows, kLeastBandRows), kLinesPerSet * numSets);
+}
+
 int32_t Sweep::run(const HostOperand *operands, int64_t columns,
                    int64_t rows) const {
   if (rows == 1)
-    return runRows(rowwise, operands, columns, 1);
-
-  bool isLong = columns >= kLongRowSteps * layout.lanes;
+    return runBand(rowwise, operands, columns, 1);
   bool isColumnwise =
       columnwise && rows >= kLeastSharingRows && sharesDivisors(operands);
-  int64_t band = std::max(
-      kLeastBandRows,
-      kBandBytes / (columns * layout.elementBytes[layout.numOperands - 1]));
-  // To bypass the cache, rows that differ in alignment must each find theirs.
-  const HostOperand &last = operands[layout.numOperands - 1];
-  if (columns < layout.lanes ||
-      (bypassMask && isLong && last.rowStride % kCacheLine != 0))
-    band = 1;
-
+  int64_t band = chooseBand(operands, columns, isColumnwise);
   int32_t failure = 0;
   for (int64_t row = 0, count = 0; row < rows; row += count) {
     // The last band takes in a few more rows, rather than leave them over.
     count = rows - row < band + band / 2 ? rows - row : band;
     failure = getFirstFailure(
-        failure, runRows(isColumnwise ? columnwise : rowwise,
+        failure, runBand(isColumnwise ? columnwise : rowwise,
                          Matrices(layout, operands, 0, row), columns, count));
   }
   return failure;
 }
 
-int32_t Sweep::runRows(HostKernel kernel, const HostOperand *operands,
+int32_t Sweep::runBand(HostKernel kernel, const HostOperand *operands,
                        int64_t columns, int64_t rows) const {
   int64_t lanes = layout.lanes;
   if (columns < lanes)
     return runPadded(operands, columns);
+  if (bypassesByRow(columns))
+    return runBypassing(operands, columns);
+  // Aligned stores are faster in the cache too.
   int64_t first = columns >= kLongRowSteps * lanes
                       ? countUnalignedColumns(operands, rows)
                       : 0;
   int64_t whole = (columns - first) & -lanes;
-  uint32_t bypass =
-      bypassMask ? bypassMask & findAlignedOutputs(operands, first, rows) : 0;
   if (whole == columns)
-    return kernel(operands, columns, rows, bypass);
+    return kernel(
+        operands, columns, rows,
+        bypassMask ? bypassMask & findAlignedOutputs(operands, 0, rows) : 0);
   if (uint32_t overwritten = findOverwrittenInputs(operands))
     return runInPlace(kernel, operands, columns, rows, overwritten);
 
   int32_t failure = first ? kernel(operands, lanes, rows, 0) : 0;
-  failure =
-      getFirstFailure(failure, kernel(Matrices(layout, operands, first, 0),
-                                      whole, rows, bypass));
+  failure = getFirstFailure(
+      failure, kernel(Matrices(layout, operands, first, 0), whole, rows, 0));
   if (first + whole == columns)
     return failure;
   return getFirstFailure(
       failure,
       kernel(Matrices(layout, operands, columns - lanes, 0), lanes, rows, 0));
+}
+
+/// Runs one row. Its ends are padded and do not overlap the rest, because a
+/// line that is stored both through the cache and past it takes very long.
+int32_t Sweep::runBypassing(const HostOperand *operands,
+                            int64_t columns) const {
+  int64_t first = countUnalignedColumns(operands, 1);
+  int64_t whole = (columns - first) & -int64_t{layout.lanes};
+  int64_t rest = columns - first - whole;
+  Matrices tail(layout, operands, first + whole, 0);
+  for (unsigned i = layout.numInputs; rest && i < layout.numOperands; ++i)
+    __builtin_prefetch(tail.operands[i].data, /*rw=*/1);
+  int32_t failure = first ? runPadded(operands, first) : 0;
+  failure = getFirstFailure(
+      failure, rowwise(Matrices(layout, operands, first, 0), whole, 1,
+                       bypassMask & findAlignedOutputs(operands, first, 1)));
+  return rest ? getFirstFailure(failure, runPadded(tail, rest)) : failure;
 }
 
 /// The last step of a row would read results where it overlaps the step before.

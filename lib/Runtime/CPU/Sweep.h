@@ -12,10 +12,11 @@
 
 namespace subfloor::runtime {
 
-/// The steps from which a row repays work of its own, such as reaching an
-/// aligned address or preparing a divisor.
+/// In a row of this many steps, one more step at either end costs little.
 inline constexpr int64_t kLongRowSteps = 16;
 
+/// A kernel returns the number of its first failed check, or 0. This combines
+/// two such statuses.
 inline int32_t getFirstFailure(int32_t a, int32_t b) {
   return a && b ? std::min(a, b) : a | b;
 }
@@ -41,8 +42,13 @@ private:
                               int64_t rows) const;
   int64_t countUnalignedColumns(const HostOperand *operands,
                                 int64_t rows) const;
-  int32_t runRows(HostKernel kernel, const HostOperand *operands,
+  bool bypassesByRow(int64_t columns) const;
+  int64_t chooseBand(const HostOperand *operands, int64_t columns,
+                     bool isColumnwise) const;
+
+  int32_t runBand(HostKernel kernel, const HostOperand *operands,
                   int64_t columns, int64_t rows) const;
+  int32_t runBypassing(const HostOperand *operands, int64_t columns) const;
   int32_t runInPlace(HostKernel kernel, const HostOperand *operands,
                      int64_t columns, int64_t rows, uint32_t overwritten) const;
   int32_t runPadded(const HostOperand *operands, int64_t columns) const;

@@ -10,18 +10,25 @@
 
 using namespace subfloor::runtime;
 
-/// A few buffers of this size stay in the L1 cache.
-constexpr int64_t kBufferBytes = 8 << 10;
+/// The buffers of a tile share this much of the L1 cache. For operands that
+/// come from memory they are smaller, so that loading overlaps with computing.
+constexpr int64_t kBufferBytes = 16 << 10, kStreamingBufferBytes = 4 << 10;
 /// The bytes of one operand in a tile that needs no buffer, if there is enough
 /// work to share among threads.
 constexpr int64_t kSharedTileBytes = 128 << 10;
 /// A transposed tile has a few cache lines of each column, and stays in the L2
 /// cache.
-constexpr int64_t kTransposedColumns = 512, kTransposedRows = 64;
-/// The traffic up to which operands may be in the L2 cache, or near it.
-constexpr int64_t kNearbyBytes = 4 << 20;
-/// The elements from which joining longer rows, or a shuffle, repays planning.
-constexpr int64_t kLeastJoinedElements = 4096, kLeastShuffledElements = 256;
+constexpr int64_t kTransposedColumns = 320, kTransposedRows = 128;
+/// A launch that moves more bytes than this streams them from a slower cache or
+/// from memory.
+constexpr int64_t kStreamingBytes = 4 << 20;
+/// In a row of this many steps, preparing one divisor costs less than spreading
+/// it over the lanes.
+constexpr int64_t kUniformRowSteps = 3;
+/// The fewest steps in a fold. Short folds leave more rows to share a divisor.
+constexpr int64_t kFoldSteps = 4;
+/// With fewer elements, planning folds or a shuffle costs more than it saves.
+constexpr int64_t kLeastFoldedElements = 4096, kLeastShuffledElements = 256;
 
 static int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static int64_t roundUp(int64_t a, int64_t b) { return divideUp(a, b) * b; }
@@ -42,8 +49,8 @@ Tiling::Tiling(const KernelLayout &layout, LoopNest &nest, const HostCode &code)
   bool isUniform = code.uniform && shouldUseUniform();
   chooseForms(isUniform);
   rowwise = isUniform ? code.uniform : code.general;
-  // Memory is slower than any division, and fastest when it is read in order.
-  columnwise = isUniform || traffic > kNearbyBytes ? nullptr : code.columnwise;
+  // Streaming is slower than dividing, and fastest when it goes in order.
+  columnwise = isUniform || isStreaming() ? nullptr : code.columnwise;
   bypassMask = chooseBypassingOutputs(layout, nest, traffic);
   for (const Buffer &buffer : buffers)
     bypassMask &= ~(1U << buffer.operand);
@@ -56,30 +63,34 @@ Tiling::Tiling(const KernelLayout &layout, LoopNest &nest, const HostCode &code)
     numTiles *= nest.sizes[dim];
 }
 
-/// A row must fill a vector. One that is short of a long row is joined too, if
-/// each operand is then dense, repeats that row, or is constant along it.
+bool Tiling::isStreaming() const { return traffic > kStreamingBytes; }
+
+/// A row must fill a vector. A longer one is still joined if that makes no
+/// operand harder to read: each is dense across the rows, is the same in all of
+/// them, or is a column that the uniform kernel would not serve.
 bool Tiling::shouldJoinNextLoop() const {
   int64_t length = cellLength * nest.sizes[cellRank];
   if (length < std::max<int64_t>(layout.lanes, 8))
     return true;
   if (length >= kLongRowSteps * layout.lanes ||
-      length * nest.sizes[cellRank + 1] < kLeastJoinedElements)
+      length * nest.sizes[cellRank + 1] < kLeastFoldedElements)
     return false;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     Line line = getLine(i), joined = line;
     ++joined.cellRank;
-    if (!joined.isDense() && joined.getCellStride() != 0 && !line.isConstant())
+    if (!joined.isDense() && joined.getCellStride() != 0 &&
+        !(line.isConstant() && length < kUniformRowSteps * layout.lanes))
       return false;
   }
   return true;
 }
 
-/// The uniform kernel prepares its divisors for each row.
 bool Tiling::shouldUseUniform() const {
   for (unsigned i = 0; i < layout.numInputs; ++i)
     if (layout.kinds[i] == OperandKind::Divisor && !getLine(i).isConstant())
       return false;
-  return numRows == 1 || cellLength * numCells >= kLongRowSteps * layout.lanes;
+  return numRows == 1 ||
+         cellLength * numCells >= kUniformRowSteps * layout.lanes;
 }
 
 bool Tiling::isTransposed(unsigned operand, unsigned rowDim) const {
@@ -118,73 +129,92 @@ void Tiling::chooseForms(bool isUniform) {
     if (numElements == 1 || line.isDense())
       continue;
     bool folds = isInput && line.getCellStride() == 0 &&
-                 cellLength * numCells >= kLeastJoinedElements && numCells >= 8;
+                 cellLength * numCells >= kLeastFoldedElements && numCells >= 8;
     buffers.push_back({i, folds                ? Form::Fold
                           : isTransposed(i, 1) ? Form::Transposed
                                                : Form::Rows});
   }
 }
 
+/// The fewest cells that hold a multiple of `length` elements.
+int64_t Tiling::countCellsToAlign(int64_t length) const {
+  return length / std::gcd(cellLength, length);
+}
+
+/// A fold has whole vectors, unless there would be too few folds to share the
+/// input, or its buffer would crowd the L1 cache. Then it is a long row.
+int64_t Tiling::chooseFold(int64_t cellBytes) const {
+  constexpr int64_t kLeastFolds = 8;
+  int64_t unit = countCellsToAlign(layout.lanes);
+  if (unit * kLeastFolds > numCells ||
+      (unit * cellBytes > kBufferBytes && !bypassMask))
+    return divideUp(kLongRowSteps * layout.lanes, cellLength);
+  return roundUp(divideUp(kFoldSteps * layout.lanes, cellLength), unit);
+}
+
 void Tiling::chooseTiles() {
   int64_t widest = *std::max_element(layout.elementBytes,
                                      layout.elementBytes + layout.numOperands);
   int64_t cellBytes = cellLength * widest;
-  // So many cells fill whole vectors and whole cache lines.
-  int64_t alignedCells = kCacheLine / std::gcd(cellLength, kCacheLine);
-  int64_t maxCells = INT64_MAX, maxRows = INT64_MAX;
+  auto count = [&](Form form) -> int64_t {
+    return std::count_if(buffers.begin(), buffers.end(),
+                         [&](const Buffer &x) { return x.form == form; });
+  };
+  int64_t bufferBytes =
+      isStreaming() ? kStreamingBufferBytes
+                    : kBufferBytes / std::max<int64_t>(count(Form::Rows), 1);
+  int64_t maxCells = numCells, maxRows = numRows;
   int64_t tileBytes = traffic >= kBytesPerThread ? kSharedTileBytes : INT64_MAX;
-  bool isTurned = false;
   for (const Buffer &buffer : buffers) {
     bool changesByRow = getRowStride(buffer.operand) != 0;
-    switch (buffer.form) {
-    case Form::Rows:
-      maxCells = std::min(maxCells, kBufferBytes / cellBytes);
-      if (changesByRow)
-        tileBytes = kBufferBytes;
-      break;
-    case Form::Transposed:
-      isTurned = true;
-      break;
-    case Form::Splats:
-      if (changesByRow)
-        maxRows = std::min(maxRows, kBufferBytes / (layout.lanes * widest));
-      break;
-    case Form::Fold: {
-      // Whole vectors, unless that leaves too few rows to share the input.
-      int64_t unit = layout.lanes / std::gcd<int64_t>(cellLength, layout.lanes);
-      if (unit * 8 > numCells || unit * cellBytes > 2 * kBufferBytes)
-        unit = 1;
-      cellsPerFold =
-          roundUp(divideUp(kLongRowSteps * layout.lanes, cellLength), unit);
-      maxRows = 1;
-      break;
-    }
-    }
+    if (buffer.form == Form::Rows)
+      maxCells = std::min(maxCells, bufferBytes / cellBytes);
+    if (buffer.form == Form::Rows && changesByRow)
+      tileBytes = bufferBytes;
+    if (buffer.form == Form::Splats && changesByRow)
+      maxRows = std::min(maxRows, bufferBytes / (layout.lanes * widest));
   }
-  if (isTurned) {
+  if (count(Form::Fold)) {
+    cellsPerFold = chooseFold(cellBytes);
+    maxRows = 1;
+  }
+  if (count(Form::Transposed)) {
     maxCells = std::min(maxCells, kTransposedColumns);
     maxRows = std::min(maxRows, kTransposedRows);
     tileBytes = INT64_MAX;
   }
-
   maxCells = std::max<int64_t>(std::min(maxCells, tileBytes / cellBytes), 1);
-  if (numCells > maxCells) {
-    // Tiles of about one size leave no sliver at the end.
-    cellsPerTile = divideUp(numCells, divideUp(numCells, maxCells));
-    int64_t unit = cellsPerFold ? cellsPerFold : alignedCells;
-    if (unit <= maxCells || bypassMask)
-      cellsPerTile = roundUp(cellsPerTile, unit);
-    if (bypassMask && cellsPerTile % alignedCells == 0)
-      skew = findSkew(alignedCells);
-  }
-  rowsPerTile = std::clamp<int64_t>(tileBytes / (cellsPerTile * cellBytes), 1,
-                                    std::min(maxRows, numRows));
+  if (maxCells < numCells)
+    cutRows(maxCells, /*hasManyRows=*/count(Form::Transposed));
+  rowsPerTile =
+      std::clamp<int64_t>(tileBytes / (cellsPerTile * cellBytes), 1, maxRows);
   tilesAcross = divideUp(numCells + skew, cellsPerTile);
   tilesDown = divideUp(numRows, rowsPerTile);
   numTiles = tilesAcross * tilesDown;
 }
 
-/// How many cells before its start an output would be on a cache line's start.
+/// Cuts each row into tiles of about the same size, and of whole folds, vectors
+/// and cache lines where it can.
+void Tiling::cutRows(int64_t maxCells, bool hasManyRows) {
+  cellsPerTile = divideUp(numCells, divideUp(numCells, maxCells));
+  int64_t alignedCells = countCellsToAlign(std::max<int64_t>(
+      layout.lanes, kCacheLine / layout.elementBytes[layout.numOperands - 1]));
+  int64_t unit = cellsPerFold ? cellsPerFold : alignedCells;
+  if (bypassMask)
+    unit = std::lcm(unit, alignedCells);
+  else if (unit > maxCells)
+    return;
+  int64_t rounded = roundUp(cellsPerTile, unit);
+  // A last tile that is narrower than a vector would be padded row by row.
+  if (hasManyRows && (numCells - 1) % rounded + 1 < layout.lanes)
+    return;
+  cellsPerTile = rounded;
+  if (bypassMask && !hasManyRows)
+    skew = findSkew(alignedCells);
+}
+
+/// The cells from the start of a cache line to the first bypassing output, or 0
+/// if no whole number of cells leads there.
 int64_t Tiling::findSkew(int64_t alignedCells) const {
   unsigned output = __builtin_ctz(bypassMask);
   auto address = reinterpret_cast<uintptr_t>(nest.operands[output].data);
@@ -211,7 +241,6 @@ void Tiling::planBuffers() {
       buffer.splatSizes[0] = layout.lanes;
       buffer.splatSizes[1] = numRows;
       buffer.splatStrides[1] = getRowStride(i);
-      cells = rows;
       pitch = layout.lanes * layout.elementBytes[i];
     } else if (buffer.form == Form::Transposed) {
       // An odd number of lines keeps the rows from competing for one set of
@@ -223,7 +252,7 @@ void Tiling::planBuffers() {
     scratchBytes += roundUp(rows * pitch, kCacheLine);
     if (i < layout.numInputs && buffer.form != Form::Transposed &&
         nest.getNumElements() >= kLeastShuffledElements)
-      buffer.shuffle = Shuffle::plan(getGatheredLine(buffer), cells);
+      buffer.shuffle = Shuffle::plan(getGatheredLine(buffer));
   }
 }
 
@@ -314,7 +343,7 @@ void Tiling::fill(const Buffer &buffer, char *matrix, const Tile &tile,
   auto gather = [&](char *into, char *data, int64_t first, int64_t count) {
     if (buffer.shuffle)
       buffer.shuffle->gather(into, data, first, count,
-                             /*prefetchesNext=*/traffic > kNearbyBytes);
+                             /*prefetchesNext=*/isStreaming());
     else
       gatherCells(line, into, data + first * line.getCellStride(), count);
   };

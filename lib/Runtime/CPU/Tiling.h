@@ -7,6 +7,10 @@
 // Short loops are joined first, so that a row of the matrix is a `Line` of
 // cells. The next loop gives the rows, and the others repeat the matrix.
 //
+// For example, `a // b` on shapes 1000x3 and 3 is one row of 1000 cells, each
+// of 3 elements. `b` repeats along that row, so with 16 lanes the row is folded
+// into rows of 96 elements, which all share one buffer that has `b` 32 times.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef SUBFLOOR_LIB_RUNTIME_CPU_TILING_H
@@ -17,7 +21,7 @@
 
 namespace subfloor::runtime {
 
-/// The least traffic that repays waking another thread.
+/// A thread must have this many bytes to read and write to be worth waking.
 inline constexpr int64_t kBytesPerThread = 1 << 20;
 
 class Tiling {
@@ -72,12 +76,16 @@ private:
     return numRows > 1 ? nest.operands[operand].strides[cellRank + 1] : 0;
   }
 
+  bool isStreaming() const;
   bool shouldJoinNextLoop() const;
   bool shouldUseUniform() const;
   bool isTransposed(unsigned operand, unsigned rowDim) const;
   void chooseRowLoop();
   void chooseForms(bool isUniform);
+  int64_t countCellsToAlign(int64_t length) const;
+  int64_t chooseFold(int64_t cellBytes) const;
   void chooseTiles();
+  void cutRows(int64_t maxCells, bool hasManyRows);
   int64_t findSkew(int64_t alignedCells) const;
   void planBuffers();
 

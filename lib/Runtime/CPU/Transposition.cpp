@@ -1,4 +1,4 @@
-//===- Transposition.cpp - Inputs that lie the other way ------------------===//
+//===- Transposition.cpp - Tiles of transposed inputs ---------------------===//
 
 #include "Transposition.h"
 

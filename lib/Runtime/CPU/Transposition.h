@@ -1,7 +1,7 @@
-//===- Transposition.h - Inputs that lie the other way ----------*- C++ -*-===//
+//===- Transposition.h - Tiles of transposed inputs -------------*- C++ -*-===//
 //
-// Along a row of such an input, each element is on a cache line of its own. So
-// a tile of many rows is turned around at once, whole lines at a time.
+// Along a row, each element of a transposed input is on a different cache line.
+// So a tile of many rows is transposed at once, which uses every line in full.
 //
 //===----------------------------------------------------------------------===//
 
