@@ -42,10 +42,12 @@ class Case:
     a: Shape
     b: Shape = ()
     formula: str = "a // b"
-    layout: Literal["contiguous", "transposed", "strided"] = "contiguous"
+    layout: Literal["contiguous", "transposed", "strided", "reversed"] = "contiguous"
     worst: bool = False
     # Each call allocates its result.
     fresh: bool = False
+    # The result overwrites `a`.
+    in_place: bool = False
     # Extents of 1 are `?` in our program, like all the others.
     dynamic_ones: bool = False
     device: Literal["cpu", "cuda"] = "cpu"
@@ -96,7 +98,8 @@ class Work:
     @classmethod
     def create(cls, case: Case, threads: int) -> "Work":
         operands = {name: make_operand(case, name) for name in case.operands}
-        return cls(case, threads, operands, allocate(case.shape, case.dtype))
+        out = operands["a"] if case.in_place else allocate(case.shape, case.dtype)
+        return cls(case, threads, operands, out)
 
     @property
     def outs(self) -> list[Array]:
@@ -162,6 +165,8 @@ def make_operand(case: Case, name: str) -> Array:
         return _make_values(case, name, shape[::-1]).T
     if case.layout == "strided":
         return _make_values(case, name, (*shape[:-1], 2 * shape[-1]))[..., ::2]
+    if case.layout == "reversed" and name == "a":
+        return _make_values(case, name, shape)[..., ::-1]
     return _make_values(case, name, shape)
 
 

@@ -93,14 +93,21 @@ def _take_turns(row: Row, case: Case | Program, contenders: list[str]) -> None:
     else:
         work, ways = whole.ProgramWork(case, row.threads), whole.CONTENDERS
     expected = work.compute_expected()
+    in_place = isinstance(case, Case) and case.in_place
+    dividend = work.outs[0].copy() if in_place else None
     quick = []
     for name in filter(ways.__contains__, contenders):
         # A contender that writes nothing must not pass on the last one's result.
         for out in work.outs:
             out.reshape(-1).view(np.uint8).fill(0xAA)
+        if in_place:
+            work.outs[0][...] = dividend
         try:
             for call in ways[name](work):
                 time(name, call)
+                if in_place:
+                    work.outs[0][...] = dividend
+                    call.time(1)
                 if call.read and not have_same_bits(call.read(), expected):
                     row.differing.append(name)
                 if case.size <= _QUICK_SIZE:

@@ -109,19 +109,21 @@ def worst(dtype: str) -> Iterator[Case]:
 
 
 def shapes(dtype: str) -> Iterator[Case]:
-    size = 2**18
-    tall, matrix, rank6 = (size // 3, 3), (500, 524), (7, 9, 5, 11, 13, 6)
-    yield replace(_tensor(dtype, size + 37), name="odd length")
-    yield Case("inner 3", dtype, tall, tall)
-    yield Case("inner 3, row", dtype, tall, (3,))
-    yield Case("inner 3, column", dtype, tall, (tall[0], 1))
-    yield Case("outer", dtype, (500, 1), (524,))
-    yield Case("rank 6", dtype, rank6, (7, 1, 5, 1, 13, 1))
+    vector, matrix, rank6 = (IN_CACHE,), (250, 262), (3, 5, 5, 11, 13, 6)
+    yield replace(_tensor(dtype, IN_CACHE + 37), name="odd length")
+    for length in (3, 5, 17, 33, 100, 1001):
+        rows = IN_CACHE // length
+        yield Case(f"row of {length}", dtype, (rows, length), (length,))
+        yield Case(f"column, inner {length}", dtype, (rows, length), (rows, 1))
+    yield Case("outer", dtype, (matrix[0], 1), matrix[1:])
+    yield Case("rank 6", dtype, rank6, (3, 1, 5, 1, 13, 1))
     yield Case("transposed", dtype, matrix, matrix, layout="transposed")
-    yield Case("strided", dtype, (size,), (size,), layout="strided")
-    yield Case("scalar dividend", dtype, (), (size,))
-    yield Case("? is 1", dtype, matrix, (500, 1), dynamic_ones=True)
-    yield Case("with arith", dtype, (size,), (size,), "(a // b + a) // b")
+    yield Case("strided", dtype, vector, vector, layout="strided")
+    yield Case("reversed", dtype, vector, vector, layout="reversed")
+    yield Case("in place", dtype, (IN_CACHE + 37,), (IN_CACHE + 37,), in_place=True)
+    yield Case("scalar dividend", dtype, (), vector)
+    yield Case("? is 1", dtype, matrix, (matrix[0], 1), dynamic_ones=True)
+    yield Case("with arith", dtype, vector, vector, "(a // b + a) // b")
 
 
 def sizes(dtype: str) -> Iterator[Case]:
@@ -197,7 +199,7 @@ SUITES = {
     "memory-forms": Suite(memory_forms, _SAMPLE, parallel=True),
     "chain": Suite(chain, ("int32", "float32"), parallel=True),
     "fresh": Suite(fresh, ("int32", "float32"), parallel=True),
-    "shapes": Suite(shapes, ("int32", "float32")),
+    "shapes": Suite(shapes, ("uint8", "int32", "float32"), subtracts_call=True),
     "sizes": Suite(sizes, ("int32",), ("c", "run", "roof", *PEERS), parallel=True),
     "python": Suite(python, ("int8", "int64", "float32"), ("numpy",)),
     "gpu": Suite(gpu, DTYPES, ("roof", *GPU_PEERS)),

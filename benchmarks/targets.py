@@ -129,10 +129,12 @@ def _judge_layouts(results: Results) -> Iterator[Verdict]:
         1,
         form=".0%",
     )
-    slowdowns = _slowdowns(_named(broadcasts, "row"), _named(broadcasts, "scalar"))
+    shapes = _select(results.rows, "shapes")
+    long_rows = _named(broadcasts, "row") + _named(shapes, "row of 33", "row of 100")
+    slowdowns = _slowdowns(long_rows, _named(broadcasts, "scalar"))
     yield _judge("By a row: time against a scalar", slowdowns, 1.5, at_most=True)
     slowdowns = _slowdowns(
-        _named(broadcasts + _select(results.rows, "shapes"), "row", "column"),
+        _named(broadcasts + shapes, "row", "column"),
         _select(results.rows, "cache"),
     )
     what = "By any row or column: time against a tensor"

@@ -25,7 +25,7 @@ func.func @chain(%a: tensor<?xi32>, %b: tensor<?xi32>, %v: i32, %n: index) -> te
 
 // -----
 
-// A row is computed once, not for each row that it divides. Both steps share a
+// A row is computed once, not for each row that divides it. Both steps share a
 // kernel, and the temporary is freed after its last use.
 // ALL-LABEL: @subfloor_row
 // FUSED-COUNT-2: linalg.generic
@@ -35,8 +35,18 @@ func.func @chain(%a: tensor<?xi32>, %b: tensor<?xi32>, %v: i32, %n: index) -> te
 // OUTLINED-NEXT: memref.dealloc %[[ROW]]
 func.func @row(%a: tensor<4x8xf32>, %b: tensor<8xf32>, %c: tensor<8xf32>) -> tensor<4x8xf32> {
   %0 = subfloor.floordiv %b, %c : tensor<8xf32>, tensor<8xf32> -> tensor<8xf32>
-  %1 = subfloor.floordiv %a, %0 : tensor<4x8xf32>, tensor<8xf32> -> tensor<4x8xf32>
+  %1 = subfloor.floordiv %0, %a : tensor<8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
   return %1 : tensor<4x8xf32>
+}
+
+// -----
+
+// The rows that share a divisor get code that prepares it once.
+// ALL-LABEL: @subfloor_by_row
+// OUTLINED: subfloor_exec.kernel {{.+}} reads [array, divisor]
+func.func @by_row(%a: tensor<4x8xf32>, %b: tensor<8xf32>) -> tensor<4x8xf32> {
+  %0 = subfloor.floordiv %a, %b : tensor<4x8xf32>, tensor<8xf32> -> tensor<4x8xf32>
+  return %0 : tensor<4x8xf32>
 }
 
 // -----

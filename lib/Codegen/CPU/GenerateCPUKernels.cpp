@@ -297,8 +297,7 @@ struct GenerateCPUKernelsPass
       DivisionTarget own = DivisionTarget::forOp(kernel).value_or(*target);
       unsigned lanes = chooseLanes(kernel, own.vectorBytes);
       auto build = [&](Variant variant, StringRef suffix) {
-        return KernelBuilder(kernel, variant, lanes, own)
-            .build(name + suffix);
+        return KernelBuilder(kernel, variant, lanes, own).build(name + suffix);
       };
       GeneratedCode code = {};
       code.lanes = lanes;

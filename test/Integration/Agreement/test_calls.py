@@ -103,6 +103,22 @@ def test_in_place(backend, rng, shape):
         np.testing.assert_array_equal(memory, expected)
 
 
+@pytest.mark.parametrize("length", [5, 33, 100, 1001])
+def test_in_place_by_a_row_or_a_column(backend, rng, length):
+    """R4. No element is divided twice where the steps of a row overlap."""
+    matrix = (None, None)
+    divide = backend.compile(ir.module([ir.division(I32, matrix, matrix)])).f0
+    original = rng.integers(-(2**31), 2**31, (301, length + 2), I32)
+    for part in [np.s_[:], np.s_[:, 1:-1], np.s_[::-1, ::-1]]:
+        rows, columns = original[part].shape
+        for shape in [(1, columns), (rows, 1)]:
+            memory, expected = original.copy(), original.copy()
+            divisor = rng.integers(2, 100, shape, I32)
+            expected[part] //= divisor
+            divide(memory[part], divisor, out=memory[part])
+            np.testing.assert_array_equal(memory, expected)
+
+
 @pytest.mark.parametrize("length", [100, 400_003])
 def test_two_result_buffers(backend, rng, length):
     """R2, R4. Each may be absent, apart, one of the arguments or across them."""

@@ -278,3 +278,28 @@ def test_layouts(backend, rng):
 
     dtypes = map(np.dtype, ["u1", "f2", "i4", "i8"])
     check(backend, (case for dtype in dtypes for case in cases(dtype)))
+
+
+@must_run
+def test_rows_and_columns(backend, rng, dtypes):
+    """The length of a row decides which kernel runs, and what is gathered for it."""
+    form = BOTH_RESULTS[0]
+
+    def cases(dtype):
+        for length in (3, 17, 64, 100, 333, 1100):
+            a = data.random_values(rng, dtype, (9000 // length, length))
+            b = data.random_values(rng, dtype, a.shape)
+            row, column = b[:1], b[:, :1].copy()
+            yield form.case(MATRIX, MATRIX, a, row)
+            yield form.case(MATRIX, MATRIX, a, column)
+            yield form.case(MATRIX, MATRIX, column, a[:1])
+            yield form.case(MATRIX, MATRIX, a[:1, :1], b)
+            yield form.case(MATRIX, MATRIX, a[:, 1:], b[:1, :1])
+            yield form.case(MATRIX, MATRIX, a[::-1, ::2], row[:, ::-2])
+            yield form.case(MATRIX, MATRIX, a.T, column.T)
+            if dtype in INTEGERS:
+                for divisor in (row.copy(), column.copy()):
+                    divisor[-1, -1] = 0
+                    yield form.case(MATRIX, MATRIX, a, divisor)
+
+    check(backend, (case for dtype in dtypes for case in cases(dtype)))
