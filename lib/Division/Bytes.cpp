@@ -20,7 +20,8 @@ struct Multipliers {
 };
 } // namespace
 
-/// 128 has the index of 0, whose quotient does not matter.
+/// The low 7 bits index the table, so 128 takes entry 0. The quotient by a zero
+/// divisor does not matter.
 static Multipliers lookUpMultipliers(Expr d) {
   auto getByte = [&](unsigned shift) {
     return avx512::lookUp(d,
@@ -35,9 +36,9 @@ static Multipliers lookUpMultipliers(Expr d) {
   return {even, (low >> 8) | (high & 0xFF00)};
 }
 
-/// This aims at the middle of the allowed multipliers. Up to a divisor of 128
-/// it may be off by 2^-9 of a multiplier of 512 or more. Rounding to an integer
-/// uses half of that, and the reciprocal a quarter.
+/// A multiplier may be up to 2^-8 too small, so this aims 2^-9 low. Up to a
+/// divisor of 128, rounding to an integer adds at most 2^-10, and the
+/// reciprocal 2^-11.
 static Multipliers estimateMultipliers(Expr d, const Site &site) {
   Expr words = d.regroup(32);
   auto estimate = [&](unsigned shift) {

@@ -169,7 +169,8 @@ static QuotientAndRemainder divideInHalves(Expr a, Expr b, bool isSigned,
   }();
   Expr reciprocal = getReciprocal(divisor, half + 4, site);
 
-  // The offset cancels the bits of the rounder when the halves are joined.
+  // The bits of `low` include those of the rounder. This offset to `high`
+  // cancels them when the halves are joined.
   int64_t offset = (-getBits(rounder, width) >> half) & lowMask;
   double highRounder = (rounder + static_cast<double>(offset)) * scale;
   Expr aHigh = getHigh(a) - highBias;

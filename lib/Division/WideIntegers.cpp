@@ -10,7 +10,8 @@ using namespace mlir;
 using namespace subfloor;
 using avx512::Round;
 
-/// Twice this is still an exact float64, with three bits to spare.
+/// Integers of up to twice this size are exact in float64, with three bits left
+/// for rounding errors.
 constexpr int64_t kSmall = int64_t{1} << 49;
 
 static QuotientAndRemainder

@@ -110,8 +110,16 @@ void *runtime::allocateOnHost(size_t bytes, bool isZeroed) {
   }
   // Aligns by hand, as only `calloc` gives zeros without touching them.
   size_t total = bytes + sizeof(Header) + kAlignment;
-  auto *block = static_cast<char *>(isZeroed ? std::calloc(total, 1)
-                                             : std::malloc(total));
+  auto allocate = [&] {
+    return static_cast<char *>(isZeroed ? std::calloc(total, 1)
+                                        : std::malloc(total));
+  };
+  char *block = allocate();
+  if (!block) {
+    if (KeptBlocks kept; kept)
+      kept.makeRoom(kMostKeptBytes);
+    block = allocate();
+  }
   if (!block)
     return nullptr;
   adviseHugePages(block, total);
@@ -126,7 +134,8 @@ void runtime::releaseOnHost(void *data) {
   if (bytes < kLeastKeptBytes || bytes > kMostKeptBytes ||
       isAddressSpaceLimited())
     return freeBlock(data);
-  // Whole huge pages, so that none is split, and the header stays.
+  // The system may take the pages back. This names only whole huge pages, so
+  // that none is split and the header survives.
   constexpr size_t kHugePage = 2 << 20;
   size_t gap = -reinterpret_cast<uintptr_t>(data) % kHugePage;
   bool mayKeep = bytes < 2 * kHugePage ||

@@ -88,7 +88,8 @@ static void chunk(linalg::LinalgOp reduction, linalg::GenericOp producer) {
   if (producer->use_empty())
     producer->erase();
 
-  // The chunk needs no more room than its own.
+  // With a `tensor.empty` for each chunk, the whole temporary is never
+  // allocated.
   auto part = cast<linalg::LinalgOp>(tiled->tiledAndFusedOps.back());
   OpOperand *init = part.getDpsInitOperand(0);
   auto slice = init->get().getDefiningOp<tensor::ExtractSliceOp>();

@@ -119,8 +119,8 @@ static LogicalResult hoistBroadcast(exec::BroadcastOp op,
   return success();
 }
 
-/// Upstream has this only beside a pattern that casts a `tensor.empty` of
-/// constant size, which fusion would undo, for ever.
+/// Folds the extent of a `tensor.empty`. Upstream's pattern comes with another
+/// that fusion undoes, so the driver would never stop.
 static LogicalResult resolveEmptyDim(tensor::DimOp op,
                                      PatternRewriter &rewriter) {
   auto empty = op.getSource().getDefiningOp<tensor::EmptyOp>();

@@ -9,9 +9,9 @@
 #include "MergeKernels.h"
 
 #include "KernelEligibility.h"
+#include "Upstream/FaultyRewrites.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "subfloor/Runtime/ABI.h"
 
 using namespace mlir;
@@ -97,18 +97,13 @@ static bool isRelated(GenericOp op, const Group &group) {
 }
 
 static bool fitsOneKernel(const Group &group) {
-  SmallVector<Type> shapes;
-  for (Operation *member : group)
-    shapes.push_back(
-        RankedTensorType::get(cast<GenericOp>(member).getStaticLoopRanges(),
-                              IndexType::get(member->getContext())));
   Boundary boundary(group);
   // Static extents that differ are an error at run time, but invalid in one op.
   return boundary.numOps <= kMaxMergedOps &&
          boundary.inputs.size() + boundary.captures.size() +
                  boundary.outputs.size() <=
              runtime::kMaxOperands &&
-         succeeded(verifyCompatibleShapes(shapes));
+         !hasUnequalExtents(group.getArrayRef());
 }
 
 /// Follows `result` back to a tensor of its shape from outside the group.

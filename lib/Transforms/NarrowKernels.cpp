@@ -48,7 +48,8 @@ private:
   void describeDivision(DivModOp op) const;
 
   DenseMap<Value, ConstantIntRanges> ranges;
-  /// Lanes that are narrower than those of every operand fill no register.
+  /// 16 only if some array has elements that short, as such lanes would
+  /// otherwise not fill a register.
   unsigned leastWidth = 32;
 };
 
@@ -264,7 +265,7 @@ struct NarrowKernelsPass
       Narrower narrower(kernel);
       for (Operation &op : llvm::make_early_inc_range(*kernel.getBody()))
         narrower.visit(&op);
-      // The launches count on each check to stay.
+      // Unused checks stay, as launches refer to checks by number.
       for (Operation &op :
            llvm::make_early_inc_range(llvm::reverse(*kernel.getBody())))
         if (!isa<exec::RequireOp>(op) && isOpTriviallyDead(&op))

@@ -253,7 +253,7 @@ static void raiseRemainder(DivModOp op) {
 
 /// Rewrites `a - a // b * b` as the remainder, whose range is known.
 static void useRemainder(DivModOp op) {
-  // There a zero divisor leaves a remainder of 0, and not `a`.
+  // With `on_zero(zero)` the remainder by 0 is 0, but `a - q * b` is `a`.
   if (op.getZeroGivesZero())
     return;
   Value quotient = op.getQuotient();

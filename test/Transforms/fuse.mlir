@@ -38,3 +38,14 @@ func.func @unrelated(%a: tensor<?xi32>, %b: tensor<?xi32>) -> (tensor<?xi32>, te
   %1 = arith.muli %b, %b : tensor<?xi32>
   return %0, %1 : tensor<?xi32>, tensor<?xi32>
 }
+
+// -----
+
+// One of these must fail when it runs, and one op of both would be invalid.
+// CHECK-LABEL: @unequal_extents
+// CHECK-COUNT-2: linalg.generic
+func.func @unequal_extents(%a: tensor<4xi32>, %x: tensor<?xi32>, %b: tensor<5xi32>) -> (tensor<4xi32>, tensor<5xi32>) {
+  %0 = subfloor.floordiv %a, %x broadcast(static) : tensor<4xi32>, tensor<?xi32> -> tensor<4xi32>
+  %1 = subfloor.floordiv %x, %b broadcast(static) : tensor<?xi32>, tensor<5xi32> -> tensor<5xi32>
+  return %0, %1 : tensor<4xi32>, tensor<5xi32>
+}

@@ -17,7 +17,7 @@ struct EraseMismatchedOpsPass
     : subfloor::impl::EraseMismatchedOpsPassBase<EraseMismatchedOpsPass> {
   void runOnOperation() override {
     getOperation()->walk([](linalg::LinalgOp op) {
-      if (op.hasPureBufferSemantics() && hasUnequalExtents(op))
+      if (op.hasPureBufferSemantics() && hasUnequalExtents(op.getOperation()))
         op.erase();
     });
   }

@@ -191,10 +191,10 @@ static bool convertsElements(Operation *op) {
 /// Upstream may assume that the operands of a linalg op agree in their extents,
 /// but R6 needs them checked. Folding casts into an op that fails the check
 /// would make it invalid.
-bool subfloor::hasUnequalExtents(linalg::LinalgOp op) {
-  SmallVector<int64_t> ranges(op.getNumLoops(), ShapedType::kDynamic);
-  for (auto [operand, map] :
-       llvm::zip_equal(op->getOperands(), op.getIndexingMapsArray())) {
+bool subfloor::hasUnequalExtents(ArrayRef<Operation *> ops) {
+  SmallVector<int64_t> ranges(cast<linalg::LinalgOp>(ops.front()).getNumLoops(),
+                              ShapedType::kDynamic);
+  auto disagrees = [&](Value operand, AffineMap map) {
     for (auto [dim, index] : llvm::enumerate(map.getResults())) {
       auto loop = dyn_cast<AffineDimExpr>(index);
       int64_t extent = getShapeBeforeCast(operand)[dim];
@@ -204,7 +204,14 @@ bool subfloor::hasUnequalExtents(linalg::LinalgOp op) {
       if (ShapedType::isStatic(earlier) && earlier != extent)
         return true;
     }
-  }
+    return false;
+  };
+  for (Operation *op : ops)
+    for (auto [operand, map] :
+         llvm::zip_equal(op->getOperands(),
+                         cast<linalg::LinalgOp>(op).getIndexingMapsArray()))
+      if (disagrees(operand, map))
+        return true;
   return false;
 }
 
@@ -237,7 +244,7 @@ static bool mustStayDynamic(linalg::LinalgOp op) {
 
 bool subfloor::mustStayAsItIs(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    return hasUnequalExtents(structured) || mustStayDynamic(structured);
+    return hasUnequalExtents(op) || mustStayDynamic(structured);
   return isDynamicElementwise(op) || hasInexactComplexFolder(op) ||
          isAmbiguousSlice(op) || cannotBeStatic(op) || isSlicedUnPack(op);
 }

@@ -19,9 +19,9 @@ bool hasInexactComplexFolder(mlir::Operation *op);
 /// others.
 bool isAmbiguousSlice(mlir::Operation *op);
 
-/// Whether the operands of `op`, or the sources of their casts, disagree on the
-/// extent of a loop.
-bool hasUnequalExtents(mlir::linalg::LinalgOp op);
+/// Whether the operands of linalg `ops` that share their loops, or the sources
+/// of their casts, disagree on the extent of a loop.
+bool hasUnequalExtents(llvm::ArrayRef<mlir::Operation *> ops);
 
 /// Whether neither the folder of `op` nor any of its patterns can be trusted.
 bool mustStayAsItIs(mlir::Operation *op);

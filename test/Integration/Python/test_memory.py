@@ -72,3 +72,15 @@ def test_in_place_needs_no_second_array():
           return %q, %r : !ints, !ints
         }"""
     subprocess.run([sys.executable, "-c", script, source], check=True)
+
+
+def test_kept_memory_gives_way_to_a_later_limit():
+    script = """if True:
+        import resource, subfloor
+        subfloor.set_num_threads(1)
+        subfloor.full(1, 7, "int8")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        subfloor.full(150 << 20, 7, "int8")
+        resource.setrlimit(resource.RLIMIT_AS, (used + (170 << 20),) * 2)
+        assert subfloor.full(60 << 20, 7, "int8")[-1] == 7"""
+    subprocess.run([sys.executable, "-c", script], check=True)
