@@ -107,9 +107,39 @@ static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,
   return withRemainder(divide(a - one, b) + one, a, b);
 }
 
+/// For vectors that go through the integer divider. Scalar instructions are
+/// then quicker for the signs and the remainder too.
+static QuotientAndRemainder divideLaneByLane(Expr a, Expr b, Division division,
+                                             const Site &site) {
+  // While the divider is busy, the vector units have time for one lane in four,
+  // if they have nothing else to do.
+  unsigned numScalars = a.getLanes();
+  std::optional<QuotientAndRemainder> last;
+  if (numScalars >= 8 && division.isFloored() && !division.needsRemainder) {
+    numScalars -= numScalars / 4;
+    Expr aLast = a.split().second.split().second;
+    last = divideAsFloats(aLast, b.split().second.split().second,
+                          division.isSigned, site);
+  }
+  Site scalar{site.target, Site::Form::Scalar, site.isPrepared};
+  SmallVector<QuotientAndRemainder> lanes;
+  for (unsigned lane = 0; lane < a.getLanes(); ++lane)
+    lanes.push_back(
+        lane < numScalars
+            ? divideAndRound(a[lane], b[lane], division, scalar)
+            : QuotientAndRemainder{last->quotient[lane - numScalars],
+                                   last->remainder[lane - numScalars]});
+  return {a.mapLanes([&](int64_t lane) { return lanes[lane].quotient; }),
+          a.mapLanes([&](int64_t lane) { return lanes[lane].remainder; })};
+}
+
 QuotientAndRemainder subfloor::divideIntegers(Expr a, Expr b, Division division,
                                               const Site &site) {
-  QuotientAndRemainder results = divideAndRound(a, b, division, site);
+  bool takesLanes = site.isVector() && b.isVector() &&
+                    prefersIntegerDivider(a.getWidth(), site);
+  QuotientAndRemainder results = takesLanes
+                                     ? divideLaneByLane(a, b, division, site)
+                                     : divideAndRound(a, b, division, site);
   if (!division.zeroGivesZero)
     return results;
   Expr isNonzero = getMask(b != 0, b);

@@ -21,6 +21,8 @@ def test_division(request, divisor_shape):
         [ir.division(PATTERN.dtype, (None, None), (None, None), "error")]
     )
     for name in request.config.getoption("backend") or ["cpu"]:
+        if name == "mock-cuda":
+            request.getfixturevalue("mock_driver")
         divide = BACKENDS[name].compile(source).f0
         result = divide(np.tile(PATTERN, (ROWS, 1)), divisor)
         if not isinstance(result, np.ndarray):
