@@ -17,9 +17,10 @@ class Subfloor_ModulePass<string name> : Pass<name, "::mlir::ModuleOp"> {
 def CloneForCPUsPass : Subfloor_ModulePass<"subfloor-clone-for-cpus"> {
   let summary = "Make a version of each kernel for each level of `cpu=portable`";
   let description = [{
-    The body of an entry gets versions too, if it has loops over elements. Each
-    clone has the attribute `subfloor_exec.cpu`, and a `subfloor_exec.versions`
-    lists them. The originals stay, as the baseline code.
+    The body of an entry gets versions too, if it has loops over elements and
+    passes no vector in a call. Each clone has the attribute `subfloor_exec.cpu`,
+    and a `subfloor_exec.versions` lists them. The originals stay, as the baseline
+    code.
   }];
   let options = [hostOptions[0]];
   let dependentDialects = ["::subfloor::exec::ExecDialect"];

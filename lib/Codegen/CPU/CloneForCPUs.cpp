@@ -32,6 +32,16 @@ static bool loopsOverElements(Operation *function) {
   return function->walk(visit).wasInterrupted();
 }
 
+/// How a call passes a vector depends on the CPU, and the callee has no
+/// versions.
+static bool passesVectors(Operation *function) {
+  auto visit = [](func::CallOp call) {
+    return call.getCalleeType().walk(
+        [](VectorType) { return WalkResult::interrupt(); });
+  };
+  return function->walk(visit).wasInterrupted();
+}
+
 static bool divides(Operation *root) {
   return root->walk([](exec::DivModOp) { return WalkResult::interrupt(); })
       .wasInterrupted();
@@ -56,7 +66,7 @@ struct CloneForCPUsPass
         originals.insert(kernel);
     for (auto entry : module.getOps<exec::EntryOp>())
       if (auto body = symbols.lookup<func::FuncOp>(entry.getBody());
-          body && loopsOverElements(body))
+          body && loopsOverElements(body) && !passesVectors(body))
         originals.insert(body);
 
     exec::ExecDialect::CpuAttrHelper cpu(&getContext());

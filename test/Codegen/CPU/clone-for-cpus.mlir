@@ -36,3 +36,23 @@ func.func @sum(%start: tensor<i32>) -> tensor<i32> {
   %0 = linalg.reduce { arith.addi } ins(%terms : tensor<4xi32>) outs(%start : tensor<i32>) dimensions = [0]
   return %0 : tensor<i32>
 }
+
+// A caller for AVX2 would pass this vector in another way than the callee takes
+// it, so the body gets no versions.
+func.func @passes_a_vector(%a: tensor<64xf32>) -> f32 {
+  %first = arith.constant 0 : index
+  %step = arith.constant 8 : index
+  %end = arith.constant 64 : index
+  %zero = arith.constant 0.0 : f32
+  %0 = scf.for %i = %first to %end step %step iter_args(%sum = %zero) -> f32 {
+    %lanes = vector.transfer_read %a[%i], %zero : tensor<64xf32>, vector<8xf32>
+    %next = func.call @add_lanes(%lanes, %sum) : (vector<8xf32>, f32) -> f32
+    scf.yield %next : f32
+  }
+  return %0 : f32
+}
+
+func.func private @add_lanes(%lanes: vector<8xf32>, %start: f32) -> f32 attributes {no_inline} {
+  %0 = vector.reduction <add>, %lanes, %start : vector<8xf32> into f32
+  return %0 : f32
+}

@@ -106,7 +106,7 @@ def sum_of_quotients(a, b):
 
 
 def test_each_version_agrees(rng):
-    """QEMU has no AVX-512, so only this machine can try those versions."""
+    """QEMU has no AVX-512, so those versions run only if this machine has it."""
     cases = [sum_of_quotients(*rng.integers(1, 1000, (2, 999), np.int32))]
     for dtype in map(np.dtype, ["i1", "u2", "i4", "u8", "f2", "f8"]):
         a, b = data.random_values(rng, dtype, (2, 333))
