@@ -87,10 +87,10 @@ Value ThreadOperands::advance(Value address, Expr bytes) {
 }
 
 /// Turns the linear index of each step, in the loops from `firstLoop` outward,
-/// into addresses of the arrays in `which`. Dividing it by the size
-/// of an inner loop gives the index along that loop as the remainder, and the
-/// last quotient is the index along the outermost. The table has a multiplier
-/// and a shift for each size, so no division is needed.
+/// into addresses of the arrays in `which`. Dividing it by the size of an inner
+/// loop gives the index along that loop as the remainder, and the last quotient
+/// is the index along the outermost. The table has a multiplier and a shift for
+/// each size, so no division is needed.
 SmallVector<ThreadOperands::Addresses>
 ThreadOperands::locate(ArrayRef<Value> steps, ArrayRef<unsigned> which,
                        unsigned firstLoop) {

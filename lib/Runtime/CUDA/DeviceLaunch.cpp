@@ -1,9 +1,10 @@
 //===- DeviceLaunch.cpp - Running a kernel on the GPU ---------------------===//
 //
 // A kernel's parameters are: a byte for each check to set if it fails; the
-// operands; the number of steps; a bit for each input that the kernel reads in
-// its special way; the number of loops inside the outermost; and a table of
-// those loops. So one kernel serves every rank.
+// operands; the number of steps; a bit for each input that is marked; the
+// number of loops inside the outermost; and a table of those loops. So one
+// kernel serves every rank. A marked input is constant along a row for the wide
+// kernel, gathered for the gathering one, and transposed for the transposing.
 //
 // A `Value` is its value. A `Scalar` has an address, and then a value that
 // counts if the address is null. An array has an address, and its stride in
