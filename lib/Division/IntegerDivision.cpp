@@ -121,7 +121,8 @@ static QuotientAndRemainder divideLaneByLane(Expr a, Expr b, Division division,
     last = divideAsFloats(aLast, b.split().second.split().second,
                           division.isSigned, site);
   }
-  Site scalar{site.target, Site::Form::Scalar, site.isPrepared};
+  // A multiplier for each lane would cost more to find than a few rows repay.
+  Site scalar{site.target, Site::Form::Scalar, /*isPrepared=*/false};
   SmallVector<QuotientAndRemainder> lanes;
   for (unsigned lane = 0; lane < a.getLanes(); ++lane)
     lanes.push_back(
