@@ -95,6 +95,15 @@ def backend(request):
 
 
 @pytest.fixture
+def backend_names(request):
+    """For a test that computes its expected values once, for all backends."""
+    names = request.config.getoption("backend") or ["cpu"]
+    if "mock-cuda" in names:
+        request.getfixturevalue("mock_driver")
+    return names
+
+
+@pytest.fixture
 def rng(request):
     return np.random.default_rng(request.config.getoption("seed"))
 

@@ -65,13 +65,12 @@ def divide_by_both_signs(values, divisors):
 
 @pytest.mark.parametrize("part", range(PARTS), ids="part{:02}".format)
 @pytest.mark.parametrize("dtype", [x for x in DIVISIBLE if x.itemsize == 2], ids=str)
-def test_all_pairs(request, dtype, part):
+def test_all_pairs(backend_names, dtype, part):
     values = data.every_value(dtype)[None]
     # A remainder alone takes the same way as both results.
     forms = BOTH_RESULTS + [form for form in ONE_RESULT if form.used == (0,)]
-    names = request.config.getoption("backend") or ["cpu"]
-    dividers = [x for name in names for x in load_dividers(name, dtype, forms)]
-    batch = DIVISORS_IN_A_FOLD if "folded" in names else DIVISORS_AT_A_TIME
+    dividers = [x for name in backend_names for x in load_dividers(name, dtype, forms)]
+    batch = DIVISORS_IN_A_FOLD if "folded" in backend_names else DIVISORS_AT_A_TIME
     for column in values[0, part:SIGN:PARTS].reshape(-1, batch, 1):
         for divisors, results in divide_by_both_signs(values, column):
             repeated = divisors.repeat(values.size, 1)

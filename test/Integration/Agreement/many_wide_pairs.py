@@ -14,11 +14,10 @@ FORMS = BOTH_RESULTS + ONE_RESULT
 
 
 @pytest.mark.parametrize("dtype", [x for x in DIVISIBLE if x.itemsize > 2], ids=str)
-def test_aimed_pairs(request, rng, dtype):
+def test_aimed_pairs(backend_names, rng, dtype):
     matrix = ir.Type((None, None), dtype)
     source = ir.module([form.define(matrix, matrix) for form in FORMS])
-    names = request.config.getoption("backend") or ["cpu"]
-    executables = {name: BACKENDS[name].compile(source) for name in names}
+    executables = {name: BACKENDS[name].compile(source) for name in backend_names}
     for _ in range(ROUNDS):
         column = data.aimed_divisors(rng, dtype, DIVISORS)[:, None]
         a = data.aimed_dividends(rng, column[:, 0], DIVIDENDS)

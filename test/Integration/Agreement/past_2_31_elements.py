@@ -14,15 +14,13 @@ ROWS = 2**31 // PATTERN.size + 1000
 @pytest.mark.parametrize(
     "divisor_shape", [(1, 1), (1, PATTERN.size)], ids=["flat", "by a row"]
 )
-def test_division(request, divisor_shape):
+def test_division(backend_names, divisor_shape):
     divisor = np.resize(np.array([7, -3, 2], np.int8), divisor_shape)
     expected = PATTERN // divisor[0]
     source = ir.module(
         [ir.division(PATTERN.dtype, (None, None), (None, None), "error")]
     )
-    for name in request.config.getoption("backend") or ["cpu"]:
-        if name == "mock-cuda":
-            request.getfixturevalue("mock_driver")
+    for name in backend_names:
         divide = BACKENDS[name].compile(source).f0
         result = divide(np.tile(PATTERN, (ROWS, 1)), divisor)
         if not isinstance(result, np.ndarray):
