@@ -36,8 +36,13 @@ static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
         std::min(narrowest, getElementBytes(division.getLhs().getType()));
     fewest = vectorBytes == 32 && widest <= 4 ? 16 : 8;
   }
-  return std::max(fewest,
-                  std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
+  unsigned lanes = std::max(
+      fewest, std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
+  // A formula is a chain of steps that wait for each other. With AVX-512's 32
+  // registers two such chains can overlap, unless that takes long to compile.
+  size_t numOps = kernel.getBody()->getOperations().size();
+  bool isFormula = numOps > 8 && numOps < 128;
+  return vectorBytes == 64 && isFormula ? 2 * lanes : lanes;
 }
 
 namespace {
