@@ -27,17 +27,15 @@ using namespace subfloor;
 
 /// A register of the narrowest operand or division, if the widest operand then
 /// leaves enough registers free. More lanes would mostly just take longer to
-/// compile, but 32-bit elements divide faster two AVX2 registers at a time.
+/// compile, but a step of less than a cache line pays too much for the loop.
 static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
   auto [narrowest, widest] = KernelOperands(kernel).getElementSizes();
-  unsigned fewest = 8;
-  for (auto division : kernel.getRegion().getOps<exec::DivModOp>()) {
+  for (auto division : kernel.getRegion().getOps<exec::DivModOp>())
     narrowest =
         std::min(narrowest, getElementBytes(division.getLhs().getType()));
-    fewest = vectorBytes == 32 && widest <= 4 ? 16 : 8;
-  }
-  unsigned lanes = std::max(
-      fewest, std::min(vectorBytes / narrowest, 4 * vectorBytes / widest));
+  unsigned lanes =
+      std::max({8U, unsigned{runtime::kCacheLine} / widest,
+                std::min(vectorBytes / narrowest, 4 * vectorBytes / widest)});
   // A formula is a chain of steps that wait for each other. With AVX-512's 32
   // registers two such chains can overlap, unless that takes long to compile.
   size_t numOps = kernel.getBody()->getOperations().size();
