@@ -118,7 +118,7 @@ TEST(Mover, Transposes) {
         GuardedMemory from(columns * rows * size, /*endsAtGuard=*/true, random),
             to(columns * rows * size, /*endsAtGuard=*/true, random);
         transpose({to.getData(), columns * size}, {from.getData(), rows * size},
-                  size, columns, rows);
+                  size, columns, rows, /*prefetches=*/true);
         for (int64_t i = 0; i < columns * rows; ++i)
           ASSERT_EQ(std::memcmp(to.getData() + i * size,
                                 from.getData() +

@@ -1,6 +1,7 @@
 //===- HostLaunch.cpp - Running a kernel on the CPU -----------------------===//
 
 #include "../Launch.h"
+#include "Mover.h"
 #include "Sweep.h"
 #include "Threads.h"
 #include "Tiling.h"
@@ -11,9 +12,46 @@ using namespace subfloor::runtime;
 
 constexpr int64_t kChunksPerThread = 8;
 
+/// Runs a nest that is one short row of contiguous or constant operands, for
+/// which planning tiles would take a good part of the time. Returns nothing for
+/// any other nest.
+static std::optional<int32_t> runShortRow(const KernelLayout &layout,
+                                          const LoopNest &nest,
+                                          const HostCode &code) {
+  constexpr int64_t kMostElements = 4096;
+  if (nest.rank != 1 || nest.sizes[0] > kMostElements)
+    return std::nullopt;
+  HostOperand operands[kMaxOperands];
+  bool isUniform = code.uniform;
+  for (unsigned i = 0; i < layout.numOperands; ++i) {
+    int64_t bytes = layout.elementBytes[i],
+            stride = nest.operands[i].strides[0];
+    if (nest.sizes[0] == 1 && i >= layout.numInputs)
+      stride = bytes;
+    if (stride != bytes && (stride != 0 || i >= layout.numInputs))
+      return std::nullopt;
+    isUniform &= layout.kinds[i] != OperandKind::Divisor || stride == 0;
+    operands[i] = {nest.operands[i].data, stride, 0};
+  }
+  alignas(kCacheLine) char splats[kMaxOperands][kMaxStepBytes];
+  for (unsigned i = 0; i < layout.numInputs; ++i) {
+    if (operands[i].columnStride != 0 || isReadOnce(layout, i, isUniform))
+      continue;
+    int64_t bytes = layout.elementBytes[i];
+    fillRuns({splats[i], 0}, {operands[i].data, 0}, bytes, layout.lanes * bytes,
+             1);
+    operands[i].data = splats[i];
+  }
+  return Sweep(layout, isUniform ? code.uniform : code.general,
+               /*columnwise=*/nullptr, /*bypassMask=*/0)
+      .run(operands, nest.sizes[0], 1);
+}
+
 int32_t subfloor::runtime::launchOnHost(const SubfloorContext &context,
                                         const KernelLayout &layout,
                                         LoopNest &nest, const HostCode &code) {
+  if (std::optional<int32_t> failure = runShortRow(layout, nest, code))
+    return *failure;
   Tiling tiling(layout, nest, code);
   int64_t numTiles = tiling.getNumTiles();
   int64_t numThreads =
@@ -21,12 +59,16 @@ int32_t subfloor::runtime::launchOnHost(const SubfloorContext &context,
   if (numThreads > 1)
     numThreads = std::min<int64_t>(numThreads, getNumThreads(context));
 
+  // A short launch cannot afford to allocate.
   int64_t scratchBytes = tiling.getScratchBytes();
-  std::unique_ptr<char[]> storage(
-      scratchBytes ? new char[numThreads * scratchBytes + kCacheLine]
-                   : nullptr);
-  char *scratch =
-      storage.get() + -reinterpret_cast<uintptr_t>(storage.get()) % kCacheLine;
+  alignas(kCacheLine) char onStack[2048];
+  std::unique_ptr<char[]> onHeap;
+  char *scratch = onStack;
+  if (numThreads * scratchBytes > int64_t{sizeof(onStack)}) {
+    onHeap.reset(new char[numThreads * scratchBytes + kCacheLine]);
+    scratch =
+        onHeap.get() + -reinterpret_cast<uintptr_t>(onHeap.get()) % kCacheLine;
+  }
   if (numThreads == 1)
     return tiling.run(0, numTiles, scratch);
 

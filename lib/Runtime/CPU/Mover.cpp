@@ -37,9 +37,8 @@ void runtime::copyRuns(Strided to, Strided from, int64_t bytes, int64_t count) {
                                                              count);
 }
 
-/// Fills each run, of at least `kMaxPiece` bytes, with one element.
 template <typename Element>
-static void fillRuns(Strided to, Strided from, int64_t bytes, int64_t count) {
+static void fillPieces(Strided to, Strided from, int64_t bytes, int64_t count) {
   for (; count > 0; --count, to.data += to.stride, from.data += from.stride) {
     Element element, piece[kMaxPiece / sizeof(Element)];
     std::memcpy(&element, from.data, sizeof(element));
@@ -48,6 +47,17 @@ static void fillRuns(Strided to, Strided from, int64_t bytes, int64_t count) {
       std::memcpy(to.data + done, piece, kMaxPiece);
     std::memcpy(to.data + bytes - kMaxPiece, piece, kMaxPiece);
   }
+}
+
+void runtime::fillRuns(Strided to, Strided from, int64_t elementBytes,
+                       int64_t bytes, int64_t count) {
+  static constexpr decltype(&copyRuns) kFillers[] = {
+      fillPieces<uint8_t>, fillPieces<uint16_t>, fillPieces<uint32_t>,
+      fillPieces<uint64_t>, fillPieces<__uint128_t>};
+  if (bytes >= kMaxPiece)
+    return kFillers[__builtin_ctzll(elementBytes)](to, from, bytes, count);
+  for (int64_t done = 0; done < bytes; done += elementBytes)
+    copyRuns({to.data + done, to.stride}, from, elementBytes, count);
 }
 
 void runtime::repeat(char *buffer, int64_t filled, int64_t total) {
@@ -86,22 +96,19 @@ void runtime::gatherCells(const Line &line, char *buffer, char *data,
   }
   if (line.cellRank == 0 && stride == line.elementBytes)
     return copyRuns({buffer, 0}, {data, 0}, count * cellBytes, 1);
+  if (stride == 0)
+    return fillRuns({buffer, 0}, {data, 0}, cellBytes, count * cellBytes, 1);
 
-  static constexpr decltype(&copyRuns) kFillers[] = {
-      fillRuns<uint8_t>, fillRuns<uint16_t>, fillRuns<uint32_t>,
-      fillRuns<uint64_t>, fillRuns<__uint128_t>};
-  auto *fill = kFillers[__builtin_ctzll(line.elementBytes)];
-  if (stride == 0 && count * cellBytes >= kMaxPiece)
-    return fill({buffer, 0}, {data, 0}, count * cellBytes, 1);
-
-  bool fills = line.cellRank > 0 && line.strides[0] == 0 &&
-               line.getDenseStride(1) >= kMaxPiece;
+  bool fills = line.cellRank > 0 && line.strides[0] == 0;
   unsigned runRank = fills || hasRuns(line);
   int64_t runBytes = line.getDenseStride(runRank);
   forEachPoint(line, runRank, line.cellRank, buffer, data,
                [&](char *to, char *from) {
-                 (fills ? fill : copyRuns)({to, cellBytes}, {from, stride},
-                                           runBytes, count);
+                 if (fills)
+                   fillRuns({to, cellBytes}, {from, stride}, line.elementBytes,
+                            runBytes, count);
+                 else
+                   copyRuns({to, cellBytes}, {from, stride}, runBytes, count);
                });
 }
 

@@ -16,6 +16,10 @@ struct Strided {
 /// Copies `count` runs of `bytes` each.
 void copyRuns(Strided to, Strided from, int64_t bytes, int64_t count);
 
+/// Fills `count` runs of `bytes`, each with one element.
+void fillRuns(Strided to, Strided from, int64_t elementBytes, int64_t bytes,
+              int64_t count);
+
 /// Repeats the first `filled` bytes of `buffer` up to `total`.
 void repeat(char *buffer, int64_t filled, int64_t total);
 

@@ -25,7 +25,7 @@ struct Sweep::Matrices {
           column * from[i].columnStride + row * from[i].rowStride;
     }
   }
-  operator const HostOperand *() const { return operands; }
+  operator const HostOperand *() { return operands; }
 
   HostOperand operands[kMaxOperands];
 };

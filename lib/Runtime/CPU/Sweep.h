@@ -21,6 +21,13 @@ inline int32_t getFirstFailure(int32_t a, int32_t b) {
   return a && b ? std::min(a, b) : a | b;
 }
 
+/// Whether the general or the uniform kernel reads one element for a row.
+inline bool isReadOnce(const KernelLayout &layout, unsigned operand,
+                       bool isUniform) {
+  return layout.isSingleElement(operand) ||
+         (isUniform && layout.kinds[operand] == OperandKind::Divisor);
+}
+
 class Sweep {
 public:
   /// `columnwise` may be null. The outputs in `bypassMask` are stored past the

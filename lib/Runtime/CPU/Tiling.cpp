@@ -27,6 +27,8 @@ constexpr int64_t kStreamingBytes = 4 << 20;
 constexpr int64_t kUniformRowSteps = 3;
 /// The fewest steps in a fold. Short folds leave more rows to share a divisor.
 constexpr int64_t kFoldSteps = 4;
+/// A matrix this small fits the buffers, whatever its elements.
+constexpr int64_t kMostUncutElements = 1024;
 /// With fewer elements, planning folds or a shuffle costs more than it saves.
 constexpr int64_t kLeastFoldedElements = 4096, kLeastShuffledElements = 256;
 
@@ -55,10 +57,12 @@ Tiling::Tiling(const KernelLayout &layout, LoopNest &nest, const HostCode &code)
   for (const Buffer &buffer : buffers)
     bypassMask &= ~(1U << buffer.operand);
 
-  if (!buffers.empty() || traffic >= kBytesPerThread) {
+  // Otherwise a whole matrix is one tile.
+  if (traffic >= kBytesPerThread ||
+      (!buffers.empty() &&
+       cellLength * numCells * numRows > kMostUncutElements))
     chooseTiles();
-    planBuffers();
-  }
+  planBuffers();
   for (unsigned dim = cellRank + 2; dim < nest.rank; ++dim)
     numTiles *= nest.sizes[dim];
 }
@@ -73,7 +77,7 @@ bool Tiling::shouldJoinNextLoop() const {
   if (length < std::max<int64_t>(layout.lanes, 8))
     return true;
   if (length >= kLongRowSteps * layout.lanes ||
-      length * nest.sizes[cellRank + 1] < kLeastFoldedElements)
+      nest.getNumElements() < kLeastFoldedElements)
     return false;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     Line line = getLine(i), joined = line;
@@ -89,7 +93,9 @@ bool Tiling::shouldUseUniform() const {
   for (unsigned i = 0; i < layout.numInputs; ++i)
     if (layout.kinds[i] == OperandKind::Divisor && !getLine(i).isConstant())
       return false;
-  return numRows == 1 ||
+  // For a few rows, even setting up a buffer costs more.
+  constexpr int64_t kFewRows = 16;
+  return numRows <= kFewRows ||
          cellLength * numCells >= kUniformRowSteps * layout.lanes;
 }
 
@@ -114,8 +120,7 @@ void Tiling::chooseForms(bool isUniform) {
   int64_t numElements = nest.getNumElements();
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     columnStrides[i] = 0;
-    if (layout.isSingleElement(i) ||
-        (isUniform && layout.kinds[i] == OperandKind::Divisor))
+    if (isReadOnce(layout, i, isUniform))
       continue;
     Line line = getLine(i);
     traffic +=
@@ -250,9 +255,11 @@ void Tiling::planBuffers() {
     buffer.offset = scratchBytes;
     buffer.pitch = rows > 1 ? pitch : 0;
     scratchBytes += roundUp(rows * pitch, kCacheLine);
+    Line line = getGatheredLine(buffer);
     if (i < layout.numInputs && buffer.form != Form::Transposed &&
+        line.getCellStride() != 0 &&
         nest.getNumElements() >= kLeastShuffledElements)
-      buffer.shuffle = Shuffle::plan(getGatheredLine(buffer));
+      buffer.shuffle = Shuffle::plan(line);
   }
 }
 
@@ -357,7 +364,8 @@ void Tiling::fill(const Buffer &buffer, char *matrix, const Tile &tile,
     return transpose({to, buffer.pitch},
                      {firstRow + tile.firstCell * line.getCellStride(),
                       line.getCellStride()},
-                     line.elementBytes, tile.cells, rows);
+                     line.elementBytes, tile.cells, rows,
+                     /*prefetches=*/isStreaming());
   case Form::Splats:
     return gather(to, matrix, tile.firstRow, rows);
   case Form::Fold:

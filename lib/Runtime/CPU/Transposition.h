@@ -14,7 +14,7 @@ namespace subfloor::runtime {
 
 /// Copies a matrix from contiguous columns to contiguous rows.
 void transpose(Strided toRows, Strided fromColumns, int64_t elementBytes,
-               int64_t columns, int64_t rows);
+               int64_t columns, int64_t rows, bool prefetches);
 
 } // namespace subfloor::runtime
 
