@@ -1,5 +1,6 @@
 //===- CheckInput.cpp - Refusing what the target cannot run ---------------===//
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -50,6 +51,8 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
             << "a tensor may have a rank of at most " << SUBFLOOR_MAX_RANK;
       if (!isExit())
         checkVectors(op);
+      if (auto global = dyn_cast<memref::GlobalOp>(op); global && !isExit())
+        checkSize(global);
       if (auto creation = dyn_cast<CreationOpInterface>(op))
         checkPlace(creation);
       if (op->hasTrait<OpTrait::ConstantLike>())
@@ -105,6 +108,22 @@ struct CheckInputPass : subfloor::impl::CheckInputPassBase<CheckInputPass> {
       refuse(op->getLoc()) << op->getName()
                            << " cannot access a tensor; leave the loop that "
                               "indexes it unvectorised";
+  }
+
+  /// LLVM writes out every element of a global, however short its source is.
+  void checkSize(memref::GlobalOp global) {
+    constexpr double kMostBytes = 1 << 30;
+    auto data = dyn_cast_if_present<ElementsAttr>(global.getInitialValueAttr());
+    if (global.isExternal() || (data && !data.isSplat()))
+      return;
+    MemRefType type = global.getType();
+    double bytes = std::max(getElementBytes(type.getElementType()), 1U);
+    for (int64_t extent : type.getShape())
+      bytes *= static_cast<double>(extent);
+    if (bytes > kMostBytes)
+      refuse(global.getLoc())
+          << "a memref.global without data for each element "
+             "may have at most 1 GiB; use a tensor";
   }
 
   void checkPlace(CreationOpInterface op) {

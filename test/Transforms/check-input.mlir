@@ -30,6 +30,9 @@ func.func @vectors(%t: tensor<?xi32>, %i: index, %v: vector<4xi32>, %mask: vecto
   return
 }
 
+// expected-error @+1 {{a memref.global without data for each element may have at most 1 GiB}}
+memref.global "private" @huge : memref<100000000000xi8> = dense<1>
+
 //--- cuda.mlir
 
 func.func @places_are_accepted() {
