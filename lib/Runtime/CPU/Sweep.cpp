@@ -98,7 +98,7 @@ int64_t Sweep::chooseBand(const HostOperand *operands, int64_t columns,
     return std::max(rows, kLeastSharingRows);
   // Addresses that are 4 KiB apart compete for one set of the L1 cache, which
   // has room for a few lines of each operand.
-  constexpr int64_t kWayBytes = 4096, kLinesPerSet = 4;
+  constexpr int64_t kWayBytes = 4096, kLinesPerSet = 6;
   int64_t numSets = kWayBytes / std::gcd(operands[last].rowStride, kWayBytes);
   return std::min(std::max(rows, kLeastBandRows), kLinesPerSet * numSets);
 }
