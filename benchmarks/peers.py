@@ -67,10 +67,15 @@ def cupy(work: Work) -> Iterator[Call]:
         yield from_python(work.case, function, cupy.asnumpy)
 
 
+def _suits_torch(case: Case) -> bool:
+    """PyTorch has no negative strides."""
+    return case.dtype not in TORCH_STORAGE_ONLY and case.layout != "reversed"
+
+
 def torch_eager(work: Work) -> Iterator[Call]:
     import torch
 
-    if work.case.dtype not in TORCH_STORAGE_ONLY:
+    if _suits_torch(work.case):
         torch.set_num_threads(work.threads)
         function = _bind_eager(work.case, torch, *to_torch(work))
         yield from_python(work.case, function, from_torch)
@@ -100,7 +105,7 @@ def _compile_with_torch(torch: Any, expression: str, *_: object) -> Any:
 
 def torch_compiled(work: Work) -> Iterator[Call]:
     torch, case = import_torch(work.threads), work.case
-    if case.dtype in TORCH_STORAGE_ONLY:
+    if not _suits_torch(case):
         return
     operands, out = to_torch(work)
     value = case.formula if case.steps else f"torch.full_like(out, {CONSTANT})"
