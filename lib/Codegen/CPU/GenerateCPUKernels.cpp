@@ -164,7 +164,7 @@ void KernelBuilder::prefetch(unsigned operand, Value address) {
         inner,
         LLVM::GEPOp::create(inner, pointerType, inner.getI8Type(), ahead,
                             LLVM::GEPArg(static_cast<int32_t>(line))),
-        /*rw=*/0, /*hint=*/2, /*cache=*/1);
+        /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
 
 Value KernelBuilder::loadInput(unsigned operand) {
