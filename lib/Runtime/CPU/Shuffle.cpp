@@ -110,8 +110,9 @@ struct Shuffle::Narrow {
                                             const Indices &indices) {
     __m128i result = _mm_setzero_si128();
 #pragma GCC unroll 4
-    for (uint8_t start = 0; start < Window; start += kWidth) {
-      auto index = reinterpret_cast<__m128i>(indices - start);
+    for (int start = 0; start < Window; start += kWidth) {
+      auto index =
+          reinterpret_cast<__m128i>(indices - static_cast<uint8_t>(start));
       // An index into another part gets its top bit set, which picks a zero.
       if (Window > kWidth)
         index = _mm_adds_epu8(index, _mm_set1_epi8(0x70));
