@@ -31,20 +31,20 @@ template <Rounding Mode, typename T>
 static Results<T> divideIntegers(T a, T b) {
   if (b == 0)
     return {0, 0};
-  // Wide enough that C++ does not promote it to a signed type.
-  using Unsigned = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  using Unsigned = std::make_unsigned_t<T>;
   auto negateIf = [](bool condition, Unsigned x) -> Unsigned {
     return (x ^ -Unsigned{condition}) + condition;
   };
-  bool aIsNegative = std::is_signed_v<T> && a < T{};
-  bool bIsNegative = std::is_signed_v<T> && b < T{};
-  Unsigned n = negateIf(aIsNegative, a), d = negateIf(bIsNegative, b);
-  bool isNegative = aIsNegative != bIsNegative;
-  bool roundsAway = Mode == (isNegative ? Rounding::Floor : Rounding::Ceil);
+  auto hasSign = [](T x) { return std::is_signed_v<T> && x < T{}; };
+  Unsigned n = negateIf(hasSign(a), a), d = negateIf(hasSign(b), b);
+  bool isNegative = hasSign(a ^ b);
+  bool roundsAway =
+      Mode != Rounding::Trunc && isNegative == (Mode == Rounding::Floor);
   Unsigned quotient = negateIf(isNegative, n / d + (roundsAway & (n % d != 0)));
+  // In 64 bits without a sign, the product wraps and cannot overflow.
+  uint64_t product = uint64_t{quotient} * static_cast<Unsigned>(b);
   return {static_cast<T>(quotient),
-          static_cast<T>(static_cast<Unsigned>(a) -
-                         quotient * static_cast<Unsigned>(b))};
+          static_cast<T>(static_cast<Unsigned>(a) - product)};
 }
 
 /// Python's `divmod`, which is NumPy's too.
@@ -116,25 +116,27 @@ template <Rounding Mode, typename T>
 static Results<char *>
 divideAll(ArrayRef<int64_t> shape, const char *lhs, const int64_t *lhsSteps,
           const char *rhs, const int64_t *rhsSteps, Results<char *> outputs) {
-  auto append = [](char *&output, T value) {
-    if (output)
-      std::memcpy(std::exchange(output, output + sizeof(T)), &value, sizeof(T));
-  };
   int64_t lhsStep = *lhsSteps, rhsStep = *rhsSteps;
-  for (int64_t i = shape.front(); i > 0; --i, lhs += lhsStep, rhs += rhsStep) {
-    if (shape.size() > 1) {
-      outputs = divideAll<Mode, T>(shape.drop_front(), lhs, lhsSteps + 1, rhs,
+  if (shape.size() > 1) {
+    for (int64_t i = 0; i < shape.front(); ++i)
+      outputs = divideAll<Mode, T>(shape.drop_front(), lhs + i * lhsStep,
+                                   lhsSteps + 1, rhs + i * rhsStep,
                                    rhsSteps + 1, outputs);
-      continue;
-    }
-    T a, b;
-    std::memcpy(&a, lhs, sizeof(T));
-    std::memcpy(&b, rhs, sizeof(T));
-    auto [quotient, remainder] = divide<Mode>(a, b);
-    append(outputs.quotient, quotient);
-    append(outputs.remainder, remainder);
+    return outputs;
   }
-  return outputs;
+  // A loop for each result leaves out the work on the other.
+  auto fill = [=, count = shape.front()](char *output, auto choose) {
+    for (int64_t i = 0; output && i < count; ++i, output += sizeof(T)) {
+      T a, b;
+      std::memcpy(&a, lhs + i * lhsStep, sizeof(T));
+      std::memcpy(&b, rhs + i * rhsStep, sizeof(T));
+      T value = choose(divide<Mode>(a, b));
+      std::memcpy(output, &value, sizeof(T));
+    }
+    return output;
+  };
+  return {fill(outputs.quotient, [](Results<T> x) { return x.quotient; }),
+          fill(outputs.remainder, [](Results<T> x) { return x.remainder; })};
 }
 
 using Divider = decltype(&divideAll<Rounding::Floor, int>);
