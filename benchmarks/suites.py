@@ -188,7 +188,7 @@ SUITES = {
     "remainder": Suite(
         remainder,
         C_DTYPES,
-        ("roof", "numpy", "jax", "numba", "loop"),
+        ("roof", *PEERS),
         subtracts_call=True,
     ),
     "arith": Suite(arith, INTEGERS, ("arith",), subtracts_call=True),
