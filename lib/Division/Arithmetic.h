@@ -98,6 +98,23 @@ inline QuotientAndRemainder withRemainder(Expr quotient, Expr a, Expr b) {
   return {quotient, a - quotient * b};
 }
 
+/// Branches between two ways to the results.
+inline QuotientAndRemainder
+choose(Expr condition, bool needsRemainder,
+       llvm::function_ref<QuotientAndRemainder()> ifTrue,
+       llvm::function_ref<QuotientAndRemainder()> ifFalse) {
+  auto list = [&](QuotientAndRemainder results) {
+    llvm::SmallVector<mlir::Value, 2> values = {results.quotient,
+                                                results.remainder};
+    values.truncate(1 + needsRemainder);
+    return values;
+  };
+  mlir::ValueRange values = condition.branch([&] { return list(ifTrue()); },
+                                             [&] { return list(ifFalse()); });
+  mlir::ImplicitLocOpBuilder &builder = condition.getBuilder();
+  return {{builder, values.front()}, {builder, values.back()}};
+}
+
 /// `fmod` of two floats without a sign, whose rounded quotient is `ratio`. The
 /// first is exact while the ratio is below 2^(p+2), for a significand of p
 /// bits, and the second always.

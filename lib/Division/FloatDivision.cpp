@@ -54,22 +54,6 @@ static QuotientAndRemainder divideExactly(Expr a, Expr b, bool needsRemainder,
           copySign(mustStepDown.select(truncated + b, truncated), b)};
 }
 
-/// Branches between two ways to the results.
-static QuotientAndRemainder
-choose(Expr condition, bool needsRemainder,
-       function_ref<QuotientAndRemainder()> ifTrue,
-       function_ref<QuotientAndRemainder()> ifFalse) {
-  auto list = [&](QuotientAndRemainder results) {
-    SmallVector<Value, 2> values = {results.quotient, results.remainder};
-    values.truncate(1 + needsRemainder);
-    return values;
-  };
-  ValueRange values = condition.branch([&] { return list(ifTrue()); },
-                                       [&] { return list(ifFalse()); });
-  ImplicitLocOpBuilder &builder = condition.getBuilder();
-  return {{builder, values.front()}, {builder, values.back()}};
-}
-
 /// `fast` if `isRight` in all lanes, else the exact results.
 static QuotientAndRemainder keepIfAll(Expr isRight, QuotientAndRemainder fast,
                                       Expr a, Expr b, bool needsRemainder,

@@ -14,18 +14,6 @@ using avx512::Round;
 /// for rounding errors.
 constexpr int64_t kSmall = int64_t{1} << 49;
 
-static QuotientAndRemainder
-branch(Expr condition, function_ref<QuotientAndRemainder()> ifTrue,
-       function_ref<QuotientAndRemainder()> ifFalse) {
-  auto list = [](QuotientAndRemainder results) {
-    return SmallVector<Value, 2>{results.quotient, results.remainder};
-  };
-  ValueRange results = condition.branch([&] { return list(ifTrue()); },
-                                        [&] { return list(ifFalse()); });
-  return {{condition.getBuilder(), results[0]},
-          {condition.getBuilder(), results[1]}};
-}
-
 //===----------------------------------------------------------------------===//
 // With AVX-512
 //
@@ -76,9 +64,8 @@ static QuotientAndRemainder divideByAny(Expr a, Expr b, bool isSigned) {
   return stepDownToFloor(first + second, rest - second * b, b);
 }
 
-/// Adding 0.5 / |b| keeps the floor of the second quotient,
-/// and puts it that far from any integer. The rounding errors are less than
-/// that.
+/// Adding 0.5 / |b| keeps the floor of the second quotient, and puts it that
+/// far from any integer. The rounding errors are less than that.
 static QuotientAndRemainder divideBySmall(Expr a, Expr b, Expr reciprocal,
                                           bool isSigned) {
   Expr first = estimate(a, reciprocal, isSigned, Round::TowardZero);
@@ -110,8 +97,9 @@ QuotientAndRemainder subfloor::divideWideIntegers(Expr a, Expr b,
   }
   Expr isSmall = isSigned ? (b + kSmall).isBelow(b.like(2 * kSmall))
                           : b.isBelow(b.like(kSmall));
-  return branch(
-      isSmall, [&] { return divideBySmall(a, b, reciprocal, isSigned); },
+  return choose(
+      isSmall, /*needsRemainder=*/true,
+      [&] { return divideBySmall(a, b, reciprocal, isSigned); },
       [&] { return divideByAny(a, b, isSigned); });
 }
 
@@ -150,7 +138,8 @@ subfloor::divideQuicklyIfSmall(Expr a, Expr b, bool isSigned, const Site &site,
                               : excess) == 0;
   };
   Expr x = a + bias, y = b + bias;
-  return branch(
+  return choose(
       site.isPrepared ? fits(x) & fits(y) : fits(x | y),
-      [&] { return divideExactFloats(a, b, site); }, otherwise);
+      /*needsRemainder=*/true, [&] { return divideExactFloats(a, b, site); },
+      otherwise);
 }
