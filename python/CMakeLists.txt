@@ -26,7 +26,9 @@ nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/Call.cpp
   src/Compile.cpp
   src/Divide.cpp
+  src/DivisionKernel.cpp
   src/DLPack.cpp
+  src/Elementwise.cpp
   src/Fill.cpp
   src/Function.cpp
   src/Module.cpp

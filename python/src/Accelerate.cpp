@@ -1,77 +1,89 @@
-//===- Accelerate.cpp - Public functions that start in C ------------------===//
+//===- Accelerate.cpp - Divisions that start in C -------------------------===//
 //
-// A function in Python would add a sixth to a short call, and one of nanobind's
-// can be neither pickled nor inspected. So a plain C function stands in front.
-// It gives the usual calls to a `direct` function of the extension, which
-// returns None if it needs help, and the rest to the `general` one in Python.
+// A function in Python would add a sixth to a short call. So the class of the
+// public divisions has a base in C, which takes each call first. It hands to
+// the class's own `__call__` whatever the direct way cannot serve.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
-#include "NumPy.h"
+#include "Divide.h"
 
-#include <nanobind/stl/string.h>
-
-#include <array>
+#include <structmember.h>
 
 using namespace subfloor::python;
-using namespace nb::literals;
 
 namespace {
-struct Front {
-  /// Never released.
-  nb::handle direct, general;
-  /// A usual call has so many arguments, and perhaps the next one as `keyword`.
-  Py_ssize_t numRequired;
-  std::string keyword;
-
-  std::string name, documentation;
-  PyMethodDef definition;
+struct Accelerated {
+  PyObject base;
+  vectorcallfunc vectorcall;
+  const Division *division;
 };
 } // namespace
 
-/// A C function that pickles has no state, so each has a slot here.
-static std::array<Front, 2> fronts;
-
-template <size_t Slot>
-static PyObject *enter(PyObject *, PyObject *const *arguments, Py_ssize_t count,
-                       PyObject *keywords) {
-  const Front &front = fronts[Slot];
-  bool hasKeyword =
-      keywords && PyTuple_GET_SIZE(keywords) == 1 &&
-      PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0),
-                                       front.keyword.c_str()) == 0;
-  if (count == front.numRequired && (!keywords || hasKeyword)) {
-    PyObject *result = PyObject_Vectorcall(front.direct.ptr(), arguments,
-                                           count + hasKeyword, nullptr);
-    if (result != Py_None)
-      return result;
-    Py_DECREF(result);
-  }
-  return PyObject_Vectorcall(front.general.ptr(), arguments, count, keywords);
+static bool isText(PyObject *value, const char *text) {
+  return PyUnicode_CheckExact(value) &&
+         PyUnicode_CompareWithASCIIString(value, text) == 0;
 }
 
-static nb::object accelerate(size_t slot, nb::handle general, nb::handle direct,
-                             Py_ssize_t numRequired, const std::string &keyword,
-                             const std::string &documentation) {
-  static constexpr std::array kEntries = {enter<0>, enter<1>};
-  Front &front = fronts.at(slot);
-  front.direct = direct.inc_ref();
-  front.general = general.inc_ref();
-  front.numRequired = numRequired;
-  front.keyword = keyword;
-  front.name = nb::cast<std::string>(general.attr("__name__"));
-  front.documentation = documentation;
-  front.definition = {front.name.c_str(),
-                      reinterpret_cast<PyCFunction>(
-                          reinterpret_cast<void (*)()>(kEntries[slot])),
-                      METH_FASTCALL | METH_KEYWORDS,
-                      front.documentation.c_str()};
-  return check(
-      PyCFunction_NewEx(&front.definition, nullptr, nb::str("subfloor").ptr()));
+/// Serves a call that has two operands, and at most `out` and `on_zero`.
+static nb::object tryCall(const Division &division, PyObject *const *arguments,
+                          Py_ssize_t count, PyObject *keywords) {
+  if (count != 2 && count != 3)
+    return {};
+  PyObject *out = count == 3 ? arguments[2] : Py_None;
+  bool isZeroAllowed = false;
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+    PyObject *name = PyTuple_GET_ITEM(keywords, i),
+             *value = arguments[count + i];
+    if (count == 2 && isText(name, "out"))
+      out = value;
+    else if (isText(name, "on_zero") && isText(value, "zero"))
+      isZeroAllowed = true;
+    else if (!isText(name, "on_zero") || !isText(value, "error"))
+      return {};
+  }
+  return tryDivide(division, arguments[0], arguments[1], out, isZeroAllowed);
+}
+
+static PyObject *call(PyObject *self, PyObject *const *arguments, size_t flags,
+                      PyObject *keywords) {
+  return catchErrors([&] {
+    nb::object result =
+        tryCall(*reinterpret_cast<Accelerated *>(self)->division, arguments,
+                PyVectorcall_NARGS(flags), keywords);
+    if (result.is_valid())
+      return result;
+    return check(PyObject_Vectorcall(nb::getattr(self, "__call__").ptr(),
+                                     arguments, flags, keywords));
+  });
+}
+
+/// The first argument is the name of the division.
+static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *) {
+  return catchErrors([&] {
+    const Division &division =
+        getDivision(nb::str(nb::object(nb::handle(arguments)[0])).c_str());
+    nb::object self = check(type->tp_alloc(type, 0));
+    auto *fields = reinterpret_cast<Accelerated *>(self.ptr());
+    fields->vectorcall = call;
+    fields->division = &division;
+    // Python withholds this from a class that defines `__call__`.
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    return self;
+  });
 }
 
 void subfloor::python::bindAccelerate(nb::module_ &module) {
-  module.def("accelerate", accelerate, "slot"_a, "general"_a, "direct"_a,
-             "num_required"_a, "keyword"_a, "documentation"_a);
+  static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET,
+                                   offsetof(Accelerated, vectorcall), READONLY,
+                                   nullptr},
+                                  {}};
+  static PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void *>(create)},
+                                {Py_tp_members, members},
+                                {}};
+  static PyType_Spec spec = {"subfloor._subfloor.Accelerated",
+                             sizeof(Accelerated), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+  module.attr("Accelerated") = check(PyType_FromSpec(&spec));
 }

@@ -62,6 +62,18 @@ void python::throwError(SubfloorStatus status, std::string_view message) {
   throw nb::python_error();
 }
 
+PyObject *python::catchErrors(llvm::function_ref<nb::object()> work) {
+  try {
+    return work().release().ptr();
+  } catch (const std::exception &) {
+    // Only a function of nanobind's reaches its translators of exceptions.
+    std::exception_ptr thrown = std::current_exception();
+    nb::object rethrow =
+        nb::cpp_function([&] { std::rethrow_exception(thrown); });
+    return PyObject_CallNoArgs(rethrow.ptr());
+  }
+}
+
 int32_t python::checkRank(size_t rank) {
   if (rank > SUBFLOOR_MAX_RANK)
     throwError(SUBFLOOR_BAD_EXTENT, "the rank is " + std::to_string(rank) +

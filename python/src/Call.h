@@ -33,6 +33,10 @@ inline nb::object decode(std::string_view text) {
 /// Throws the Python exception that goes with a status other than success.
 [[noreturn]] void throwError(SubfloorStatus status, std::string_view message);
 
+/// For a function that Python calls without nanobind. Returns the result of
+/// `work`, or null with what it threw as Python's error.
+PyObject *catchErrors(llvm::function_ref<nb::object()> work);
+
 /// Throws past the limit of S1.
 int32_t checkRank(size_t rank);
 

@@ -58,7 +58,7 @@ static std::string kernelFormat = CompileOptions().deviceFormat;
 
 void Kernel::run(llvm::function_ref<std::string()> getSource,
                  const Queue *queue, const SubfloorTensor *arguments,
-                 SubfloorTensor &result, int64_t size) {
+                 SubfloorTensor *results, int64_t size) {
   if (!entry) {
     CompileOptions options;
     options.target = queue ? Target::CUDA : Target::CPU;
@@ -73,7 +73,7 @@ void Kernel::run(llvm::function_ref<std::string()> getSource,
   python::run(
       queue,
       [&](SubfloorContext *context) {
-        return entry(context, arguments, &result);
+        return entry(context, arguments, results);
       },
       /*isBrief=*/!queue && size <= kMaxBriefSize);
 }

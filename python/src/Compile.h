@@ -37,13 +37,13 @@ struct Loaded {
   bool isCuda;
 };
 
-/// The one function of a program behind `floor_divide` or `full`. It is never
+/// The one function of a program behind a division or `full`. It is never
 /// unloaded, since a daemon thread may be running it at exit.
 class Kernel {
 public:
   /// Compiles `getSource()` the first time, then runs on `size` elements.
   void run(llvm::function_ref<std::string()> getSource, const Queue *queue,
-           const SubfloorTensor *arguments, SubfloorTensor &result,
+           const SubfloorTensor *arguments, SubfloorTensor *results,
            int64_t size);
 
 private:

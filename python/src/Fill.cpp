@@ -107,7 +107,7 @@ static void fill(SubfloorTensor &tensor, const Scalar &value,
       subfloorTensor(&size, SUBFLOOR_INT64, 0, nullptr)};
   static Kernel kernels[2][kNumDTypes];
   kernels[queue != nullptr][tensor.dtype].run(
-      [&] { return getSource(tensor.dtype); }, queue, arguments, tensor, size);
+      [&] { return getSource(tensor.dtype); }, queue, arguments, &tensor, size);
 }
 
 /// A `value` of None leaves the contents unspecified. Pinned memory comes from
@@ -142,20 +142,7 @@ static nb::object zeros(nb::handle shape, nb::handle dtypeLike) {
   return check(PyArray_Zeros(tensor.rank, tensor.shape, getDescr(dtype), 0));
 }
 
-/// Serves the calls that need no help from Python, and returns None for others.
-static nb::object tryFull(nb::handle shape, nb::handle value,
-                          nb::handle dtype) {
-  PyObject *type = dtype.ptr();
-  if ((PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr())) &&
-      (PyArray_DescrCheck(type) || PyType_Check(type) || PyUnicode_Check(type)))
-    return full(shape, value, dtype, /*isPinned=*/false, ArrayKind::NumPy,
-                nullptr);
-  return nb::none();
-}
-
 void python::bindFill(nb::module_ &module) {
-  module.def("try_full", tryFull, "shape"_a.none(), "value"_a.none(),
-             "dtype"_a.none());
   module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
              "pinned"_a, "kind"_a, "queue"_a.none());
   module.def("zeros", zeros, "shape"_a, "dtype"_a.none());

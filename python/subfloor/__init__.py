@@ -1,4 +1,4 @@
-"""Floor division and fills with NumPy's answers, compiled by MLIR."""
+"""Divisions and fills with NumPy's answers, compiled by MLIR."""
 
 from ._compile import (
     CompileWarning,
@@ -8,7 +8,8 @@ from ._compile import (
     import_paddle,
     optimize,
 )
-from ._ops import empty, floor_divide, full, get_num_threads, set_num_threads
+from ._divide import ceil_divide, divmod, floor_divide, fmod, remainder, trunc_divide
+from ._ops import empty, full, get_num_threads, set_num_threads
 from ._subfloor import Array, CompileError
 from ._subfloor import __version__ as __version__
 
@@ -18,12 +19,17 @@ __all__ = [
     "CompileWarning",
     "Executable",
     "Function",
+    "ceil_divide",
     "compile",
+    "divmod",
     "empty",
     "floor_divide",
+    "fmod",
     "full",
     "get_num_threads",
     "import_paddle",
     "optimize",
+    "remainder",
     "set_num_threads",
+    "trunc_divide",
 ]

@@ -88,13 +88,7 @@ class Function(_subfloor.Function):
         )
         made = self._run(views, buffers, library.kind, queue)
         finish(libraries, queue)
-        results = tuple(
-            library.adopt(result) if out is None else out
-            for result, out in zip(
-                [made] if len(outs) == 1 else made or (), outs, strict=True
-            )
-        )
-        return results[0] if len(results) == 1 else results or None
+        return library.gather(made, outs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load_function, (self._request, self.__name__)

@@ -50,6 +50,12 @@ class Library:
         """Takes an array of the kind that `kind` names."""
         return result
 
+    def gather(self, made: Any, outs: Sequence[Any]) -> Any:
+        """Returns None, one result or a tuple, with each buffer for its result."""
+        pairs = zip([made] if len(outs) == 1 else made or (), outs, strict=True)
+        results = tuple(self.adopt(x) if out is None else out for x, out in pairs)
+        return results[0] if len(results) == 1 else results or None
+
 
 class NumPy(Library):
     """NumPy's arrays and scalars, buffers, and nested lists."""

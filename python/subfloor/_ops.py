@@ -1,11 +1,10 @@
-"""The three operations, as functions of arrays."""
+"""Fills, and the limit on threads."""
 
-import inspect
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, SupportsIndex, TypeVar
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
 
 from . import _subfloor
 from ._libraries import (
@@ -13,9 +12,6 @@ from ._libraries import (
     NUMPY,
     Library,
     Torch,
-    choose_device,
-    choose_library,
-    finish,
     get_instance,
     get_library,
     is_instance,
@@ -23,69 +19,10 @@ from ._libraries import (
 from ._subfloor import Queue
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
-_Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
 _FILL_TYPES = frozenset({bool, int, float, complex, str})
 
 
-def _accelerated(
-    slot: int, direct: Callable[..., Any], keyword: str = ""
-) -> Callable[[_Callable], _Callable]:
-    """Lets `direct` try the calls with only the required arguments and `keyword`."""
-
-    def decorate(general: _Callable) -> _Callable:
-        parameters = inspect.signature(general).parameters.values()
-        required = sum(p.default is p.empty for p in parameters)
-        # This is how Python learns the signature of a function in C.
-        bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-        text = f"{general.__name__}{bare}\n--\n\n{inspect.getdoc(general)}"
-        return _subfloor.accelerate(slot, general, direct, required, keyword, text)
-
-    return decorate
-
-
-@_accelerated(0, _subfloor.try_divide, "out")
-def floor_divide(
-    a: Any, b: Any, out: Any = None, on_zero: Literal["error", "zero"] = "error"
-) -> Any:
-    """Returns `a // b`, bit for bit as NumPy has it, in the caller's kind of array.
-
-    The operands broadcast and promote as in NumPy 2. `out` must have the result's
-    shape and dtype, and may overlap an operand. An integer divisor of zero raises
-    ZeroDivisionError, or gives 0 with `on_zero="zero"`.
-    """
-    zero_allowed = on_zero != "error"
-    if zero_allowed and on_zero != "zero":
-        raise ValueError(f"on_zero must be 'error' or 'zero', not {on_zero!r}")
-    quotient = _subfloor.try_divide(a, b, out, zero_allowed)
-    return _divide_any(a, b, out, zero_allowed) if quotient is None else quotient
-
-
-def _divide_any(a: Any, b: Any, out: Any, zero_allowed: bool) -> Any:
-    values = (a, b) if out is None else (a, b, out)
-    libraries = [get_library(value) for value in values]
-    library = choose_library(libraries)
-    device = choose_device(libraries, values)
-    queue = None if device is None else library.get_queue(device)
-
-    lhs = a if type(a) in (int, float) else libraries[0].view(a, queue)
-    rhs = b if type(b) in (int, float) else libraries[1].view(b, queue)
-    buffer = None if out is None else libraries[2].view(out, queue, writable=True)
-    if queue:
-        _refuse_host_arrays(lhs, rhs, buffer)
-
-    quotient = _subfloor.divide(lhs, rhs, buffer, zero_allowed, library.kind, queue)
-    finish(libraries, queue)
-    return library.adopt(quotient) if out is None else out
-
-
-def _refuse_host_arrays(*views: Any) -> None:
-    for view in views:
-        if getattr(view, "shape", ()) and not view.device.startswith("cuda"):
-            raise ValueError("one array is on a CUDA device and another on the host")
-
-
-@_accelerated(1, _subfloor.try_full)
 def full(shape: Shape, value: Any, dtype: Any, device: Any = "cpu") -> Any:
     """Returns an array filled with `value`, which must fit `dtype`.
 

@@ -36,6 +36,8 @@ class Array:
 _T = TypeVar("_T")
 _View: TypeAlias = NDArray[Any] | Array
 
+class Accelerated: ...
+
 class Function:
     def __init__(self, executable: Executable, index: int) -> None: ...
     @property
@@ -70,23 +72,11 @@ class Executable:
 def use_torch(module: object) -> None: ...
 def import_tensor(tensor: object, writable: bool) -> Array: ...
 def import_capsule(capsule: object, writable: bool) -> Array: ...
-def accelerate(
-    slot: int,
-    general: _T,
-    direct: object,
-    num_required: int,
-    keyword: str,
-    documentation: str,
-) -> _T: ...
-def try_full(shape: object, value: object, dtype: object) -> Any: ...
-def try_divide(
-    a: object, b: object, out: object = None, zero_allowed: bool = False
-) -> Any: ...
 def divide(
-    a: _View | float,
-    b: _View | float,
-    out: _View | None,
+    name: str,
     zero_allowed: bool,
+    operands: tuple[_View | float, ...],
+    outs: tuple[_View | None, ...],
     kind: ArrayKind,
     queue: Queue | None,
 ) -> Any: ...

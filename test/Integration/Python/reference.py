@@ -63,6 +63,10 @@ def numpy_divide(a, b):
 def assert_same(actual, expected):
     """The same kind of object, dtype, shape and bits, NaN payloads aside."""
     assert type(actual) is type(expected)
+    if isinstance(expected, tuple):
+        for pair in zip(actual, expected, strict=True):
+            assert_same(*pair)
+        return
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     actual, expected = np.array(actual), np.array(expected)
     for values in (actual, expected):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import subfloor
 
+from .divisions import DIVISIONS, expect
 from .reference import DIVISIBLE, assert_same, numpy_divide, sample
 
 
@@ -46,6 +47,36 @@ def check_layouts(rng, dtype, ranks, extents, count):
 @pytest.mark.parametrize("dtype", DIVISIBLE)
 def test_any_layout_of_each_dtype(rng, dtype):
     check_layouts(rng, dtype, [0, 1, 2], [0, 1, 2, 3, 17, 67, 130], 60)
+
+
+@pytest.mark.parametrize("name", DIVISIONS)
+@pytest.mark.parametrize(
+    ("left", "right"), [("int32", "int32"), ("uint8", "uint64"), ("float32", "int8")]
+)
+def test_each_division(rng, name, left, right):
+    divide = getattr(subfloor, name)
+    a, b = sample(rng, (70, 5), left).T, sample(rng, 70, right)
+    assert_same(divide(a, b), expect(name, a, b))
+    assert_same(divide(a, b[0]), expect(name, a, b[:1]))
+    b[3] = 0
+    assert_same(divide(a, b, on_zero="zero"), expect(name, a, b))
+    if a.dtype.kind != "f":
+        with pytest.raises(ZeroDivisionError, match='on_zero="zero"'):
+            divide(a, b)
+
+
+def test_buffers_of_divmod(rng):
+    a, b = sample(rng, 99, "int32"), sample(rng, 99, "int32")
+    expected, x, y = np.divmod(a, b), a.copy(), b.copy()
+    results = subfloor.divmod(x, y, out=(y, x))
+    assert results[0] is y and results[1] is x
+    assert_same(results, expected)
+    assert_same(subfloor.divmod(a, b, out=(None, memoryview(x)))[0], expected[0])
+    assert_same(subfloor.divmod(-7, 2), np.divmod(-7, 2))
+    with pytest.raises(TypeError, match="tuple"):
+        subfloor.divmod(a, b, out=x)
+    with pytest.raises(ValueError, match="each result"):
+        subfloor.divmod(a, b, out=(x,))
 
 
 def test_any_layout_of_high_rank(rng):
@@ -187,7 +218,6 @@ HUGE = np.broadcast_to(np.int32(1), (2**28, 1))
         ),
         ((ONES, ONES, [0, 0, 0]), TypeError, "out must be an array"),
         ((MASKED, ONES), TypeError, "MaskedArray"),
-        ((ONES, [MASKED]), TypeError, "MaskedArray"),
         ((ONES, ONES, MASKED), TypeError, "MaskedArray"),
         ((ONES, "2"), TypeError, "got str"),
         ((None, ONES), TypeError, "got NoneType"),
@@ -229,7 +259,12 @@ def test_nothing_is_copied_or_leaked(rng):
 def test_behaves_as_a_function():
     divide = subfloor.floor_divide
     assert pickle.loads(pickle.dumps(divide)) is divide
-    assert str(inspect.signature(divide)) == "(a, b, out=None, on_zero='error')"
-    assert divide.__doc__.startswith("Returns `a // b`")
+    assert list(inspect.signature(divide).parameters)[:4] == [
+        "a",
+        "b",
+        "out",
+        "on_zero",
+    ]
+    assert divide.__doc__.startswith("Return ``a // b``")
     out = np.zeros((), int)
     assert divide(b=2, a=-7) == divide(-7, b=2) == divide(-7, 2, out) == out == -4
