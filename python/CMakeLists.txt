@@ -95,5 +95,6 @@ if(SKBUILD)
   install(TARGETS SubfloorPython SubfloorRuntime
     LIBRARY DESTINATION subfloor COMPONENT Python
     ARCHIVE DESTINATION subfloor/lib COMPONENT Python)
+  include(Notices)
 endif()
 file(CONFIGURE OUTPUT Tools.def CONTENT "${tool_list}#undef SUBFLOOR_TOOL\n")

@@ -1,5 +1,7 @@
 """Installs dist/*.whl in a new environment and uses it; run by `./dev wheel`."""
 
+import importlib.metadata
+import os
 import re
 import subprocess
 import sys
@@ -12,6 +14,8 @@ from .reference import FOLDABLE
 
 ROOT = Path(__file__).parents[3]
 SYSTEM_LIBRARIES = r"(ld-linux.*|lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+))\.so\.\d+"
+# Their licences ask for no notice in a program that is compiled with their headers.
+TOOLCHAIN = r"(libc6|linux-libc|lib(stdc\+\+|gcc|clang-common)-\d+|libpython3.*)-dev"
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +42,37 @@ def test_contents(wheel):
     assert wheel.stat().st_size < 40e6
     names = set(zipfile.ZipFile(wheel).namelist())
     assert {"subfloor/py.typed", "subfloor/_subfloor.pyi"} <= names
+
+
+def test_metadata(wheel):
+    assert re.search(r"-manylinux_2_\d+_", wheel.name)
+    (package,) = importlib.metadata.distributions(path=[str(wheel)])
+    assert package.metadata["Description-Content-Type"] == "text/markdown"
+    assert package.metadata["Description"].startswith("# Subfloor")
+
+
+def find_debian_packages_used():
+    """Those that own a header that the build read, or an archive that it linked."""
+    ninja = ["ninja", "-C", ROOT / "build-wheel", "-t"]
+    text = subprocess.check_output([*ninja, "deps"], text=True)
+    paths = set(re.findall(r"(?<= )/usr/\S+", text))
+    text = subprocess.check_output([*ninja, "commands", "SubfloorPython"], text=True)
+    paths |= set(re.findall(r"(?<= )/usr/\S+\.a\b", text))
+    query = ["dpkg-query", "--search", *map(os.path.realpath, paths)]
+    owners = subprocess.run(query, capture_output=True, text=True, check=False).stdout
+    return set(re.findall(r"^[^:,]+", owners, re.MULTILINE))
+
+
+def test_licence_notices(home):
+    (folder,) = home.glob("lib/*/site-packages/subfloor-*.dist-info/licenses")
+    used = {p for p in find_debian_packages_used() if not re.fullmatch(TOOLCHAIN, p)}
+    assert {"libmlir-22-dev", "libzstd-dev"} <= used
+    for package in used:
+        notice = (folder / package / "copyright").read_text()
+        for name in re.findall(r"common-licenses/([-.\w]*\w)", notice):
+            assert (folder / package / name).stat().st_size > 1000
+    for name in ["ConvertUTF", "nanobind", "robin-map", "xxHash"]:
+        assert "Copyright" in (folder / name / "LICENSE").read_text()
 
 
 def test_self_contained(home):
