@@ -109,14 +109,6 @@ static nb::str getDeviceName(const Array &array) {
   return nb::str(array.tensor.place == SUBFLOOR_CPU ? "cpu" : "pinned");
 }
 
-static Array importTensor(nb::handle value, bool isWritable) {
-  refuseTracing();
-  Array array;
-  array.owner = borrowTensor(value, isWritable ? Access::Write : Access::Read,
-                             array.tensor, array.queue.device);
-  return array;
-}
-
 void python::bindArrays(nb::module_ &module) {
   nb::enum_<ArrayKind>(module, "ArrayKind")
       .value("NUMPY", ArrayKind::NumPy)
@@ -155,7 +147,5 @@ void python::bindArrays(nb::module_ &module) {
                     getDeviceName(array));
       });
 
-  module.def("use_torch", useTorch, "module"_a);
-  module.def("import_tensor", importTensor, "tensor"_a, "writable"_a);
   module.def("import_capsule", importCapsule, "capsule"_a, "writable"_a);
 }

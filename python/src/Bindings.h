@@ -12,6 +12,7 @@ void bindDivide(nanobind::module_ &module);
 void bindFill(nanobind::module_ &module);
 void bindFunction(nanobind::module_ &module);
 void bindText(nanobind::module_ &module);
+void bindTorch(nanobind::module_ &module);
 
 } // namespace subfloor::python
 

@@ -41,6 +41,7 @@ NB_MODULE(_subfloor, module) {
   bindFill(module);
   bindFunction(module);
   bindText(module);
+  bindTorch(module);
   module.def("set_num_threads", setNumThreads, "count"_a);
   module.def("get_num_threads", getNumThreads);
   module.def(

@@ -6,13 +6,16 @@
 
 #include "Torch.h"
 
+#include "Bindings.h"
 #include "DLPack.h"
 #include "subfloor/Support/HugePages.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace subfloor;
 using namespace subfloor::python;
+using namespace nb::literals;
 
 static nb::object intern(const char *name) {
   return check(PyUnicode_InternFromString(name));
@@ -79,8 +82,6 @@ Torch::Torch(nb::handle torch) : module(nb::borrow(torch)) {
     api = nullptr;
 }
 
-void python::useTorch(nb::handle module) { torch = new Torch(module); }
-
 bool python::isTorchTensor(nb::handle value) {
   return torch &&
          PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject *>(
@@ -107,34 +108,47 @@ static bool isTracedBeforeDispatch() {
              torch->core.attr("DispatchKey").attr("PreDispatch")));
 }
 
-void python::refuseTracing() {
-  const char *observer = nullptr;
+/// Set while this thread runs the kernel of a registered operator. By then,
+/// tracers, autograd and subclasses have all seen the call.
+static thread_local bool isInKernel = false;
+
+/// Names what is tracing this thread, or returns null.
+static const char *findTracer() {
+  if (isInKernel)
+    return nullptr;
   if (isTrue(torch->hasTransform()))
-    observer = "a torch.func transform such as vmap or grad";
-  else if (isTrue(torch->countDispatchModes()) || isTracedBeforeDispatch())
-    observer = "a tracer or dispatch mode such as make_fx or torch.export";
-  else if (!torch->isTracing.is_none() && isTrue(torch->isTracing()))
-    observer = "torch.jit.trace";
-  if (observer)
-    nb::raise_type_error("Subfloor cannot run under %s, which would not see "
-                         "the call",
-                         observer);
+    return "a torch.func transform such as vmap or grad";
+  if (isTrue(torch->countDispatchModes()) || isTracedBeforeDispatch())
+    return "a tracer or dispatch mode such as make_fx or torch.export";
+  if (!torch->isTracing.is_none() && isTrue(torch->isTracing()))
+    return "torch.jit.trace";
+  return nullptr;
 }
 
-/// Under a tracer, the tracer is why a tensor is unusual.
-[[noreturn]] static void refuse(const std::string &reason) {
-  refuseTracing();
-  throw nb::type_error(reason.c_str());
+bool python::isTorchTracing() { return findTracer() != nullptr; }
+
+void python::refuseTracing() {
+  if (const char *tracer = findTracer())
+    nb::raise_type_error("this call cannot run under %s, which would not see "
+                         "it; only Subfloor's divisions are PyTorch operators",
+                         tracer);
 }
 
-static void refuseGradients(nb::handle value) {
-  bool isBackward =
-      isTrue(value.attr(torch->requiresGrad)) && isTrue(torch->isGradEnabled());
-  bool isForward =
-      nb::cast<int>(torch->forwardAD.attr(torch->currentLevel)) >= 0 &&
-      !torch->forwardAD.attr("unpack_dual")(value).attr("tangent").is_none();
-  if (isBackward || isForward)
-    refuse("Subfloor has no gradients; detach() the tensor first");
+static bool needsGradient(nb::handle value) {
+  if (isTrue(value.attr(torch->requiresGrad)) && isTrue(torch->isGradEnabled()))
+    return true;
+  return nb::cast<int>(torch->forwardAD.attr(torch->currentLevel)) >= 0 &&
+         !torch->forwardAD.attr("unpack_dual")(value).attr("tangent").is_none();
+}
+
+/// Whether autograd or a subclass must see each operation on this tensor.
+static bool isWatched(nb::handle value) {
+  return (!isPlainTensor(value) || needsGradient(value)) && !isInKernel;
+}
+
+static bool needsOperator(nb::handle value) {
+  return isTorchTensor(value) && (isTorchTracing() || isWatched(value) ||
+                                  isTrue(value.attr("is_meta")));
 }
 
 /// Does what PyTorch does before one of its own operations writes to `value`.
@@ -191,8 +205,8 @@ static nb::object describeMemory(nb::handle value, SubfloorTensor &tensor,
   // No other thread runs between these steps, so the two belong together.
   nb::object storage = value.attr(torch->untypedStorage)();
   if (!tryDescribe(value, tensor, device)) {
-    refuseTracing();
-    if (isTrue(value.attr("is_nested")) || isTrue(value.attr("is_meta")))
+    if (isTorchTracing() || isTrue(value.attr("is_nested")) ||
+        isTrue(value.attr("is_meta")))
       return {};
     // A detached tensor is ours alone, so its data cannot be replaced.
     nb::object detached = value.attr("detach")();
@@ -206,14 +220,18 @@ static nb::object describeMemory(nb::handle value, SubfloorTensor &tensor,
   return lacksMemory(value, tensor) ? nb::object() : storage;
 }
 
+/// DLPack has no room for these two bits.
+static bool isLazyView(nb::handle value, bool mayBeComplex) {
+  return isTrue(value.attr(torch->isNegated)()) ||
+         (mayBeComplex && isTrue(value.attr(torch->isConjugated)()));
+}
+
 nb::object python::borrowTensor(nb::handle value, Access access,
                                 SubfloorTensor &tensor, int32_t &device) {
-  if (!isPlainTensor(value))
-    refuse(nb::inst_name(value).c_str() +
-           std::string(" is not a plain tensor"));
   nb::object storage;
   try {
-    refuseGradients(value);
+    if (isWatched(value))
+      return {};
     if (access == Access::Write)
       prepareToWrite(value);
     storage = describeMemory(value, tensor, device);
@@ -222,19 +240,32 @@ nb::object python::borrowTensor(nb::handle value, Access access,
     if (!error.matches(PyExc_RuntimeError) && !error.matches(PyExc_BufferError))
       throw;
   }
-  if (!storage.is_valid())
-    refuse("expected a dense tensor with memory of its own");
+  if (!storage.is_valid() ||
+      !isLazyView(value, getInfo(tensor.dtype).kind == DTypeKind::Complex))
+    return storage;
+  if (access == Access::Write)
+    return {};
+  return describeMemory(value.attr("resolve_conj")().attr("resolve_neg")(),
+                        tensor, device);
+}
 
-  // DLPack has no room for these two bits.
-  if (isTrue(value.attr(torch->isNegated)()) ||
-      (getInfo(tensor.dtype).kind == DTypeKind::Complex &&
-       isTrue(value.attr(torch->isConjugated)()))) {
-    if (access == Access::Write)
-      refuse("out is a lazily negated or conjugated view");
-    return describeMemory(value.attr("resolve_conj")().attr("resolve_neg")(),
-                          tensor, device);
-  }
-  return storage;
+/// Like `borrowTensor`, but throws a TypeError that says why it failed.
+static Array importTensor(nb::handle value, bool isWritable) {
+  refuseTracing();
+  Array array;
+  array.owner = borrowTensor(value, isWritable ? Access::Write : Access::Read,
+                             array.tensor, array.queue.device);
+  if (array.owner.is_valid())
+    return array;
+  if (!isPlainTensor(value))
+    nb::raise_type_error("%s is not a plain tensor",
+                         nb::inst_name(value).c_str());
+  if (isWatched(value))
+    throw nb::type_error("this call has no gradients, as only Subfloor's "
+                         "divisions do; detach() the tensor first");
+  if (isWritable && isLazyView(value, /*mayBeComplex=*/true))
+    throw nb::type_error("out is a lazily negated or conjugated view");
+  throw nb::type_error("expected a dense tensor with memory of its own");
 }
 
 std::optional<Queue> python::getTorchQueue(int32_t device) {
@@ -292,8 +323,10 @@ nb::object python::allocateInTorch(SubfloorTensor &tensor, const Queue *queue) {
       !(tryDescribe(result, made, device) ||
         describeMemory(result, made, device).is_valid()) ||
       made.dtype != tensor.dtype || getShape(made) != getShape(tensor) ||
-      (made.place == SUBFLOOR_GPU) != (tensor.place == SUBFLOOR_GPU))
-    refuse("a mode of PyTorch's changed the tensor for the result");
+      (made.place == SUBFLOOR_GPU) != (tensor.place == SUBFLOOR_GPU)) {
+    refuseTracing();
+    throw nb::type_error("a mode of PyTorch's changed the result's tensor");
+  }
   tensor.data = made.data;
   if (tensor.place == SUBFLOOR_CPU)
     adviseHugePages(static_cast<char *>(tensor.data),
@@ -314,4 +347,17 @@ nb::object python::reinterpretInTorch(nb::handle memory,
       .attr("set_")(memory.attr(torch->untypedStorage)(), 0,
                     makeTuple(tensor.shape, tensor.rank),
                     makeTuple(tensor.strides, tensor.rank));
+}
+
+void python::bindTorch(nb::module_ &module) {
+  module.def(
+      "use_torch", [](nb::handle module) { torch = new Torch(module); },
+      "module"_a);
+  module.def("import_tensor", importTensor, "tensor"_a, "writable"_a);
+  module.def("needs_operator", needsOperator, "value"_a.none());
+  module.def("run_as_kernel", [](nb::handle function, const nb::args &arguments,
+                                 const nb::kwargs &options) {
+    llvm::SaveAndRestore scope(isInKernel, true);
+    return function(*arguments, **options);
+  });
 }

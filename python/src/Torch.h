@@ -7,18 +7,21 @@
 
 namespace subfloor::python {
 
-/// Must come before the rest, which until then knows no tensor.
-void useTorch(nb::handle module);
-
+/// False for everything until Python has called `use_torch`, which must come
+/// before the rest.
 bool isTorchTensor(nb::handle value);
 
-/// Throws a TypeError if PyTorch is recording or transforming the operations of
-/// this thread, as it would miss ours.
+/// Whether PyTorch is recording or transforming the operations of this thread.
+/// It would miss a call that does not go through a registered operator.
+bool isTorchTracing();
+
+/// Throws a TypeError if `isTorchTracing`.
 void refuseTracing();
 
-/// Describes a tensor for reading or writing, or throws if that would bypass
-/// one of PyTorch's rules. Sets `device` if it is on a GPU. The result keeps
-/// the memory alive, even if the tensor is given other data meanwhile.
+/// Describes a tensor for reading or writing, and sets `device` if it is on a
+/// GPU. The result keeps the memory alive, even if the tensor is given other
+/// data meanwhile. It is null if the access would bypass one of PyTorch's
+/// rules.
 nb::object borrowTensor(nb::handle value, Access access, SubfloorTensor &tensor,
                         int32_t &device);
 

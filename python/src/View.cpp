@@ -13,8 +13,9 @@ View::View(nb::handle array, Access access) : source(array) {
     kind = ArrayKind::NumPy;
     readNumPy();
   } else if (isTorchTensor(array)) {
-    kind = ArrayKind::Torch;
     storage = borrowTensor(array, access, tensor, device);
+    if (storage.is_valid())
+      kind = ArrayKind::Torch;
   } else if (nb::isinstance<Array>(array)) {
     kind = ArrayKind::Other;
     tensor = nb::cast<const Array &>(array).tensor;
@@ -57,7 +58,8 @@ bool Caller::add(const View &view) {
   if (!view.isValid() || view.kind == ArrayKind::Other)
     return false;
   if (view.kind == ArrayKind::Torch && kind != ArrayKind::Torch) {
-    refuseTracing();
+    if (isTorchTracing())
+      return false;
     kind = ArrayKind::Torch;
   }
   hasHostArray |= view.device < 0;

@@ -11,7 +11,7 @@ namespace subfloor::python {
 /// cannot express go through a copy.
 class View {
 public:
-  /// Takes a NumPy array, an Array or, after `useTorch`, a PyTorch tensor.
+  /// Takes a NumPy array, an Array or an ordinary PyTorch tensor.
   /// Anything else leaves it invalid, and is for `_libraries.py` to convert.
   View(nb::handle array, Access access);
 

@@ -1,5 +1,6 @@
 """Divisions and fills with NumPy's answers, compiled by MLIR."""
 
+from . import _torch_hook
 from ._compile import (
     CompileWarning,
     Executable,
@@ -33,3 +34,5 @@ __all__ = [
     "set_num_threads",
     "trunc_divide",
 ]
+
+_torch_hook.wait_for_torch()

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from . import _subfloor
 from ._elementwise import call_elementwise, split_out
+from ._libraries import Torch
 
 OnZero = Literal["error", "zero"]
 
@@ -61,8 +62,13 @@ class Division(_subfloor.Accelerated):
     ) -> Any:
         if on_zero not in ("error", "zero"):
             raise ValueError(f'on_zero must be "error" or "zero", not {on_zero!r}')
+        outs = split_out(out, self.nout)
+        if Torch.needs_operator(a, b, *outs):
+            from ._torch import divide
+
+            return divide(self.__name__, a, b, outs, on_zero)
         run = functools.partial(_subfloor.divide, self.__name__, on_zero == "zero")
-        return call_elementwise(run, (a, b), split_out(out, self.nout))
+        return call_elementwise(run, (a, b), outs)
 
     def __reduce__(self) -> str:
         return self.__name__

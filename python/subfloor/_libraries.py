@@ -3,13 +3,14 @@
 import functools
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _subfloor
 from ._subfloor import Array, ArrayKind, Queue
+from ._torch_hook import register_operators
 
 View = NDArray[Any] | Array
 
@@ -119,7 +120,20 @@ class Torch(Library):
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
+        self.has_operators = register_operators()
         _subfloor.use_torch(self.torch)
+
+    @staticmethod
+    def needs_operator(*values: object) -> bool:
+        """Whether a tracer, autograd or a subclass must see a call on the values."""
+        torch = sys.modules.get("torch")
+        if torch is None or not any(isinstance(x, torch.Tensor) for x in values):
+            return False
+        # Dynamo, the tracer of `torch.compile`, cannot follow the rest.
+        if torch.compiler.is_dynamo_compiling():
+            return True
+        has_operators = cast(Torch, get_instance(Torch)).has_operators
+        return has_operators and any(map(_subfloor.needs_operator, values))
 
     def get_device(self, array: Any) -> int | None:
         return array.device.index if array.is_cuda else None

@@ -87,6 +87,16 @@ def mock_driver(request):
     return MockDriver()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def mock_driver_comes_first(request):
+    """Whatever the order of the tests, as PyTorch may load the real driver."""
+    if "cuda" not in (request.config.getoption("backend") or []) and any(
+        "mock_driver" in item.fixturenames or "mock-cuda" in item.name
+        for item in request.session.items
+    ):
+        request.getfixturevalue("mock_driver")
+
+
 @pytest.fixture
 def backend(request):
     if request.param == "mock-cuda":
