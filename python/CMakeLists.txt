@@ -31,6 +31,7 @@ nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/Elementwise.cpp
   src/Fill.cpp
   src/Function.cpp
+  src/Jit.cpp
   src/Module.cpp
   src/NumPy.cpp
   src/Text.cpp

@@ -11,6 +11,7 @@ void bindAccelerate(nanobind::module_ &module);
 void bindDivide(nanobind::module_ &module);
 void bindFill(nanobind::module_ &module);
 void bindFunction(nanobind::module_ &module);
+void bindJit(nanobind::module_ &module);
 void bindText(nanobind::module_ &module);
 void bindTorch(nanobind::module_ &module);
 

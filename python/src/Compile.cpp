@@ -53,6 +53,17 @@ Loaded::Loaded(llvm::MemoryBufferRef source, const CompileOptions &options)
 /// Up to here, giving up the GIL and winning it back costs more than the work.
 static constexpr int64_t kMaxBriefSize = 4096;
 
+void python::runKernel(SubfloorEntry entry, const Queue *queue,
+                       const SubfloorTensor *arguments, SubfloorTensor *results,
+                       int64_t size) {
+  run(
+      queue,
+      [&](SubfloorContext *context) {
+        return entry(context, arguments, results);
+      },
+      /*isBrief=*/!queue && size <= kMaxBriefSize);
+}
+
 /// Tests change it, as the mock driver cannot run PTX.
 static std::string kernelFormat = CompileOptions().deviceFormat;
 
@@ -70,12 +81,7 @@ void Kernel::run(llvm::function_ref<std::string()> getSource,
     if (!entry)
       entry = loaded.release()->getFunctions().front().entry;
   }
-  python::run(
-      queue,
-      [&](SubfloorContext *context) {
-        return entry(context, arguments, results);
-      },
-      /*isBrief=*/!queue && size <= kMaxBriefSize);
+  runKernel(entry, queue, arguments, results, size);
 }
 
 void python::bindCompile(nb::module_ &module) {
@@ -103,6 +109,7 @@ void python::bindCompile(nb::module_ &module) {
   module.def(
       "set_kernel_format",
       [](const std::string &format) { kernelFormat = format; }, "format"_a);
+  module.def("get_kernel_format", [] { return kernelFormat; });
 
   nb::class_<Loaded>(module, "Executable")
       .def(

@@ -37,6 +37,11 @@ struct Loaded {
   bool isCuda;
 };
 
+/// Runs an entry that applies a kernel to `size` elements.
+void runKernel(SubfloorEntry entry, const Queue *queue,
+               const SubfloorTensor *arguments, SubfloorTensor *results,
+               int64_t size);
+
 /// The one function of a program behind a division or `full`. It is never
 /// unloaded, since a daemon thread may be running it at exit.
 class Kernel {

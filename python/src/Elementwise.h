@@ -28,6 +28,12 @@ public:
   /// The dtype of an array, which must not be a number.
   SubfloorDType getDType() const { return view->getTensor().dtype; }
 
+  /// A number has the shape of a scalar.
+  llvm::ArrayRef<int64_t> getShape() const {
+    return view ? python::getShape(view->getTensor())
+                : llvm::ArrayRef<int64_t>();
+  }
+
   /// What `ufunc.resolve_dtypes` takes: a dtype, `int` or `float`.
   nb::handle getType() const {
     return view ? getNumPyDType(getDType()) : value.type();

@@ -40,6 +40,7 @@ NB_MODULE(_subfloor, module) {
   bindDivide(module);
   bindFill(module);
   bindFunction(module);
+  bindJit(module);
   bindText(module);
   bindTorch(module);
   module.def("set_num_threads", setNumThreads, "count"_a);

@@ -10,6 +10,7 @@ from ._compile import (
     optimize,
 )
 from ._divide import ceil_divide, divmod, floor_divide, fmod, remainder, trunc_divide
+from ._jit import JitFunction, jit
 from ._ops import empty, full, get_num_threads, set_num_threads
 from ._subfloor import Array, CompileError
 from ._subfloor import __version__ as __version__
@@ -20,6 +21,7 @@ __all__ = [
     "CompileWarning",
     "Executable",
     "Function",
+    "JitFunction",
     "ceil_divide",
     "compile",
     "divmod",
@@ -29,6 +31,7 @@ __all__ = [
     "full",
     "get_num_threads",
     "import_paddle",
+    "jit",
     "optimize",
     "remainder",
     "set_num_threads",

@@ -3,8 +3,8 @@
 import functools
 from typing import Any, Literal
 
-from . import _subfloor
-from ._elementwise import call_elementwise, split_out
+from . import _jit_trace, _subfloor
+from ._elementwise import allows_zero, call_elementwise, split_out
 from ._libraries import Torch
 
 OnZero = Literal["error", "zero"]
@@ -60,14 +60,16 @@ class Division(_subfloor.Accelerated):
     def __call__(
         self, a: Any, b: Any, out: Any = None, on_zero: OnZero = "error"
     ) -> Any:
-        if on_zero not in ("error", "zero"):
-            raise ValueError(f'on_zero must be "error" or "zero", not {on_zero!r}')
+        zero_allowed = allows_zero(on_zero)
+        if isinstance(a, _jit_trace.Traced) or isinstance(b, _jit_trace.Traced):
+            with _jit_trace.allowing_zero(zero_allowed):
+                return _jit_trace.call(self.__name__, (a, b), {"out": out})
         outs = split_out(out, self.nout)
         if Torch.needs_operator(a, b, *outs):
             from ._torch import divide
 
             return divide(self.__name__, a, b, outs, on_zero)
-        run = functools.partial(_subfloor.divide, self.__name__, on_zero == "zero")
+        run = functools.partial(_subfloor.divide, self.__name__, zero_allowed)
         return call_elementwise(run, (a, b), outs)
 
     def __reduce__(self) -> str:

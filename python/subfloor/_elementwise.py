@@ -13,6 +13,12 @@ Runner = Callable[
 ]
 
 
+def allows_zero(on_zero: str) -> bool:
+    if on_zero not in ("error", "zero"):
+        raise ValueError(f'on_zero must be "error" or "zero", not {on_zero!r}')
+    return on_zero == "zero"
+
+
 def split_out(out: object, num_results: int) -> tuple[Any, ...]:
     """Returns a buffer or None for each result."""
     if out is None:

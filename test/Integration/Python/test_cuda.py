@@ -292,3 +292,32 @@ def test_graph_refusals(driver, on_stream):
     with driver.graph(STREAM, work) as replay:
         replay()
         assert_same(out.numpy(), np.full(70, -4, np.int32))
+
+
+def test_jit(rng, capfd):
+    @subfloor.jit
+    def function(x, row, n):
+        return x // row + x % n, np.where(x > n, x, [0.5] * 70), row // 3
+
+    x, row = sample(rng, (5, 70), "int32"), sample(rng, 70, "int8")
+    results = function(upload(x), upload(row), 7)
+    assert "launch" in capfd.readouterr().err
+    for result, expected in zip(results, function.__wrapped__(x, row, 7), strict=True):
+        assert result.device == "cuda:0"
+        assert_same(result.numpy(), expected)
+    assert "on_device" in function.mlir(upload(x), upload(row), 7)
+    with pytest.raises(ZeroDivisionError):
+        function(upload(x), upload(row), 0)
+    with pytest.raises(ValueError, match="on the host"):
+        function(upload(x), row, 7)
+
+
+def test_jit_by_numbers_needs_no_wait(rng, on_stream, capfd):
+    function = subfloor.jit(lambda x, a, b: x % (a * b) // a // 3)
+    x = sample(rng, 70, "int32")
+    array = upload(x)
+    capfd.readouterr()
+    result = function(array, 60, 24)
+    trace = capfd.readouterr().err
+    assert "launch" in trace and "copy" not in trace and "wait" not in trace
+    assert_same(result.numpy(), x % 1440 // 60 // 3)
