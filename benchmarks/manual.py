@@ -57,6 +57,8 @@ _TOPICS = (
     Topic("The pass, in a stock pipeline", ("pipelines",), ("pass",)),
     Topic("The exit, in a stock pipeline", ("pipelines",), ("exit",)),
     Topic("Python calls, 8 to 65,536 elements", ("python",)),
+    Topic("PyTorch tensors", ("pytorch",), ours="tensors"),
+    Topic("PyTorch tensors, under torch.compile", ("pytorch",), ours="operator"),
     Topic("Folding constants", ("fold",)),
     Topic("First call", ("first-call",)),
     Topic("GPU: contiguous", ("gpu",)),

@@ -18,6 +18,7 @@ import numpy as np
 from . import tools
 from .calls import Call, from_python, from_torch, to_torch
 from .cases import CONSTANT, DTYPES, INTEGERS, Array, Work, allocate
+from .peers import import_torch
 from .programs import write_subfloor
 from .suites import BY_CONSTANT, FILL, OUT_OF_CACHE
 
@@ -66,6 +67,25 @@ def from_python_api(work: Work) -> Iterator[Call]:
     # A kernel that can fail is waited for.
     waits = case.dtype in INTEGERS and "b" in case.operands
     yield from_python(case, function, np.asarray if on_cpu else from_torch, waits)
+
+
+def on_tensors(work: Work, compiled: bool = False) -> Iterator[Call]:
+    """`floor_divide` on PyTorch's tensors, called directly or by `torch.compile`."""
+    import subfloor
+
+    torch = import_torch(work.threads)
+    subfloor.set_num_threads(work.threads)
+    operands, _ = to_torch(work)
+    divide: Any = subfloor.floor_divide
+    if compiled:
+        divide = torch.compile(
+            lambda a, b: subfloor.floor_divide(a, b), dynamic=True, fullgraph=True
+        )
+    function = partial(divide, operands["a"], operands.get("b", CONSTANT))
+    # The first call compiles, and the next ones make the heap grow.
+    for _ in range(16):
+        function()
+    yield from_python(work.case, function, from_torch)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from .cases import INTEGERS
 from .suites import GPU_PEERS, PEERS
 
 # `subfloor` is the interface that each row is about; the rest are for comparison.
-_OURS = ("subfloor", "c", "run", "arith", "exported")
+_OURS = ("subfloor", "c", "run", "tensors", "operator", "arith", "exported")
 
 
 @dataclass

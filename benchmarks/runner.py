@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ CONTENDERS: dict[str, Callable[[Work], Iterator[Call]]] = {
     "subfloor": ours.from_python_api,
     "c": ours.from_c,
     "run": ours.from_subfloor_run,
+    "tensors": ours.on_tensors,
+    "operator": partial(ours.on_tensors, compiled=True),
     "roof": ours.roof,
     "numpy": peers.numpy,
     "torch": peers.torch_eager,

@@ -138,6 +138,12 @@ def python(dtype: str) -> Iterator[Case]:
         yield replace(_fill(dtype, size), fresh=True)
 
 
+def pytorch(dtype: str) -> Iterator[Case]:
+    for size in (256, IN_CACHE, 2**20):
+        yield replace(_tensor(dtype, size), fresh=True)
+        yield Case("scalar", dtype, (size,), formula=BY_CONSTANT, fresh=True)
+
+
 def call(dtype: str) -> Iterator[Case]:
     yield _tensor(dtype, CALL)
 
@@ -202,6 +208,9 @@ SUITES = {
     "shapes": Suite(shapes, ("uint8", "int32", "float32"), subtracts_call=True),
     "sizes": Suite(sizes, ("int32",), ("c", "run", "roof", *PEERS), parallel=True),
     "python": Suite(python, ("int8", "int64", "float32"), ("numpy",)),
+    "pytorch": Suite(
+        pytorch, ("int64", "float32"), ("tensors", "operator", "torch", "compiled")
+    ),
     "gpu": Suite(gpu, DTYPES, ("roof", *GPU_PEERS)),
     "gpu-shapes": Suite(gpu_shapes, ("int8", "float16", "int32"), ("roof", "torch")),
     "gpu-call": Suite(gpu_call, ("int32", "float32"), ("torch",)),

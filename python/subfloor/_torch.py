@@ -252,7 +252,11 @@ def _differentiate(
 def _register(name: str, suffix: str, parameters: str) -> None:
     results = ", ".join(["Tensor"] * len(DIVISIONS[name]))
     schema = f'{name}{suffix}({parameters}, *, str on_zero="error") -> ({results})'
-    _library.define(schema, tags=[torch.Tag.pt2_compliant_tag])
+    tags = [torch.Tag.pt2_compliant_tag]
+    if parameters.endswith("Tensor b"):
+        # It may wait for its check for zero, which a CUDA graph cannot record.
+        tags.append(torch.Tag.cudagraph_unsafe)
+    _library.define(schema, tags=tags)
     operator = getattr(getattr(torch.ops.subfloor, name), suffix[1:] or "default")
     kernel = partial(_subfloor.run_as_kernel, getattr(subfloor, name))
     _library.impl(operator, kernel, "CompositeExplicitAutograd")
