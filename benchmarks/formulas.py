@@ -164,5 +164,5 @@ def remainder(_: Any, a: Any, b: Any) -> Results:
     return (a % b,)
 
 
-def both(_: Any, a: Any, b: Any) -> Results:
-    return tuple(divmod(a, b))
+def both(xp: Any, a: Any, b: Any) -> Results:
+    return tuple(xp.divmod(a, b))

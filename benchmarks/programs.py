@@ -9,6 +9,24 @@ _SPECIAL_TYPES = {
     "complex128": "complex<f64>",
 }
 
+# `formulas.checksum`, which ends in a sum, so that `subfloor.jit` cannot take it.
+CHECKSUM = """
+!ints = tensor<?xi64>
+func.func @main(%account: !ints) -> tensor<i64> {
+  %c0 = arith.constant 0 : index
+  %modulus = arith.constant 97 : i64
+  %n = tensor.dim %account, %c0 : !ints
+  %hundred = subfloor.fill_constant value(100) sizes(%n : index) : !ints
+  %first:2 = subfloor.divmod %account, %modulus : !ints, i64 -> !ints
+  %shifted = arith.muli %first#1, %hundred : !ints
+  %second:2 = subfloor.divmod %shifted, %modulus : !ints, i64 -> !ints
+  %zero = subfloor.empty : tensor<i64>
+  %sum = linalg.reduce { arith.addi } ins(%second#1 : !ints)
+      outs(%zero : tensor<i64>) dimensions = [0]
+  return %sum : tensor<i64>
+}
+"""
+
 
 def get_element_type(dtype: str) -> str:
     regular = f"{'f' if dtype in FLOATS else 'i'}{8 * get_dtype(dtype).itemsize}"
@@ -50,6 +68,23 @@ def write_subfloor(case: Case) -> str:
         value = f"step{index}"
         body.append(f"%{value} = {op} {result}")
     return write_function(arguments, body, value, result)
+
+
+def write_arith(case: Case) -> str:
+    """The quotient of a vector and a vector or scalar, as an `arith` op on tensors."""
+    element = get_element_type(case.dtype)
+    type = f"tensor<?x{element}>"
+    arguments, body = f"%a: {type}, %b: {type}", []
+    if not case.operands["b"]:
+        arguments = f"%a: {type}, %scalar: {element}"
+        body = [
+            "%c0 = arith.constant 0 : index",
+            f"%n = tensor.dim %a, %c0 : {type}",
+            f"%b = subfloor.fill_constant value(%scalar : {element}) "
+            f"sizes(%n : index) : {type}",
+        ]
+    body.append(_write_op(case.dtype, "//", "%q", "%a", "%b", type))
+    return write_function(arguments, body, "q", type)
 
 
 def write_function(arguments: str, body: list[str], value: str, type: str) -> str:
@@ -104,7 +139,7 @@ def write_generic(case: Case, types: dict[str, str]) -> str:
     value = f"%x{case.terms[0]}"
     for index, (operator, term) in enumerate(case.steps):
         left, value = value, f"%step{index}"
-        body.append(_write_scalar_op(case.dtype, operator, value, left, f"%x{term}"))
+        body.append(_write_op(case.dtype, operator, value, left, f"%x{term}", element))
 
     maps = ", ".join(map(write_map, [*case.operands.values(), case.shape]))
     iterators = ", ".join(['"parallel"'] * rank)
@@ -120,8 +155,7 @@ def write_generic(case: Case, types: dict[str, str]) -> str:
       }}"""
 
 
-def _write_scalar_op(dtype: str, operator: str, r: str, x: str, y: str) -> str:
-    t = get_element_type(dtype)
+def _write_op(dtype: str, operator: str, r: str, x: str, y: str, t: str) -> str:
     if operator == "+":
         return f"{r} = arith.add{t[0]} {x}, {y} : {t}"
     if dtype not in FLOATS:

@@ -1,4 +1,4 @@
-"""A formula's steps, and those as MLIR, as C and as a loop for Numba."""
+"""A formula as the loop that a user would write in C, or for Numba."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,9 +6,6 @@ from typing import Any
 
 from .cases import FLOATS, Array
 from .formulas import Results
-from .programs import get_element_type
-
-_ARITH = {"+": "add", "-": "sub", "*": "mul"}
 
 
 @dataclass(eq=False)
@@ -55,9 +52,6 @@ class Value:
     def __mod__(self, other: Any) -> "Value":
         return self.apply("%", self, other)
 
-    def __divmod__(self, other: Any) -> tuple["Value", "Value"]:
-        return self // other, self % other
-
     def __ge__(self, other: Any) -> "Value":
         return self.apply(">=", self, other, dtype="bool")
 
@@ -76,79 +70,14 @@ class Trace:
     def astype(self, x: Value, dtype: str) -> Value:
         return x.apply("astype", x, dtype=dtype)
 
+    def divmod(self, x: Value, y: Value) -> tuple[Value, Value]:
+        return x // y, x % y
+
     def where(self, condition: Value, x: Value, y: Value) -> Value:
         return x.apply("where", condition, x, y)
 
     def sum(self, x: Value) -> Value:
         return Value(self, x.dtype, "sum", [x], is_scalar=True)
-
-
-def _get_tensor(x: Value) -> str:
-    return f"tensor<{'' if x.is_scalar else '?x'}{get_element_type(x.dtype)}>"
-
-
-def _write_op(x: Value, in_arith: bool) -> str:
-    element = get_element_type(x.dtype)
-    type = f"tensor<?x{element}>"
-    names = ", ".join(f"%{each.name}" for each in x.inputs)
-    is_unsigned = x.dtype.startswith("u")
-    if x.operator in _ARITH:
-        return f"arith.{_ARITH[x.operator]}{element[0]} {names} : {type}"
-    if x.operator == ">=":
-        return f"arith.cmpi sge, {names} : {_get_tensor(x.inputs[0])}"
-    if x.operator == "where":
-        return f"arith.select {names} : tensor<?xi1>, {type}"
-    if x.operator == "astype":
-        source = x.inputs[0]
-        grows = int(get_element_type(source.dtype)[1:]) < int(element[1:])
-        extension = "extsi" if source.dtype.startswith("int") else "extui"
-        op = extension if grows else "trunci"
-        return f"arith.{op} {names} : {_get_tensor(source)} to {type}"
-    if in_arith:
-        return f"arith.{'divui' if is_unsigned else 'floordivsi'} {names} : {type}"
-    clauses = f"dtype({x.dtype}) broadcast(static)"
-    return f"subfloor.divmod {names} {clauses} : {type}, {type} -> {type}"
-
-
-def write_mlir(trace: Trace, in_arith: bool = False) -> str:
-    """One op on tensors for each step, as a front end would write it."""
-    first = trace.operands[0]
-    lines = [
-        "%c0 = arith.constant 0 : index",
-        f"%n = tensor.dim %{first.name}, %c0 : {_get_tensor(first)}",
-    ]
-    for x in trace.values:
-        element = get_element_type(x.dtype)
-        fill = f"sizes(%n : index) dtype({x.dtype}) : tensor<?x{element}>"
-        if x.operator == "sum":
-            lines += [
-                f"%zero = subfloor.empty : {_get_tensor(x)}",
-                f"%{x.name} = linalg.reduce {{ arith.addi }} "
-                f"ins(%{x.inputs[0].name} : {_get_tensor(x.inputs[0])}) "
-                f"outs(%zero : {_get_tensor(x)}) dimensions = [0]",
-            ]
-        elif x.is_scalar:
-            value = x.constant if x in trace.steps else f"%{x.name}.in : {element}"
-            lines.append(f"%{x.name} = subfloor.fill_constant value({value}) {fill}")
-        elif x.operator != "operand":
-            results = {
-                "//": f"%{x.name}" if in_arith else f"%{x.name}, %{x.name}.unused",
-                "%": f"%{x.name}.unused, %{x.name}",
-            }.get(x.operator, f"%{x.name}")
-            lines.append(f"{results} = {_write_op(x, in_arith)}")
-    arguments = ", ".join(
-        f"%{x.name}.in: {get_element_type(x.dtype)}"
-        if x.is_scalar
-        else f"%{x.name}: {_get_tensor(x)}"
-        for x in trace.operands
-    )
-    names = ", ".join(f"%{x.name}" for x in trace.results)
-    types = ", ".join(map(_get_tensor, trace.results))
-    described = ", ".join(
-        f'{_get_tensor(x)} {{subfloor.dtype = "{x.dtype}"}}' for x in trace.results
-    )
-    header = f"func.func @main({arguments}) -> ({described}) {{"
-    return "\n  ".join([header, *lines, f"return {names} : {types}\n}}\n"])
 
 
 def _get_c_type(dtype: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import ours, peers, tools, tracing
+from . import formulas, ours, peers, programs, tools, tracing
 from .calls import Call, from_function
-from .cases import FLOATS, Array, allocate
+from .cases import FLOATS, Array, Case, allocate
 from .formulas import Program
 
 
@@ -34,24 +34,34 @@ def _join(results: Sequence[Any]) -> Array:
     return np.concatenate([np.asarray(x).reshape(-1).view(np.uint8) for x in results])
 
 
-def _from_subfloor(work: ProgramWork, text: str) -> Call:
+def _from_subfloor(work: ProgramWork, function: Callable[..., Any]) -> Call:
     import subfloor
 
     subfloor.set_num_threads(work.threads)
-    out = tuple(work.outs) if len(work.outs) > 1 else work.outs[0]
-    main = ours.compile_once(text).main
-    return from_function(
-        partial(main, *work.operands, out=out), lambda _: _join(work.outs)
-    )
+    call = partial(function, *work.operands, out=tuple(work.outs))
+    call()
+    return from_function(call, lambda _: _join(work.outs))
 
 
-def from_dialect(work: ProgramWork) -> Iterator[Call]:
-    yield _from_subfloor(work, tracing.write_mlir(work.trace))
+def _from_mlir(work: ProgramWork, text: str) -> Call:
+    return _from_subfloor(work, ours.compile_once(text).main)
+
+
+def from_jit(work: ProgramWork) -> Iterator[Call]:
+    import subfloor
+
+    if work.program.formula is formulas.checksum:
+        yield _from_mlir(work, programs.CHECKSUM)
+    else:
+        formula = partial(work.program.formula, np)
+        yield _from_subfloor(work, subfloor.jit(formula, cpu=tools.get_cpu()))
 
 
 def from_arith(work: ProgramWork) -> Iterator[Call]:
-    if work.program.dtype not in FLOATS:
-        yield _from_subfloor(work, tracing.write_mlir(work.trace, in_arith=True))
+    case = work.program.operands
+    is_quotient = work.program.formula is formulas.quotient
+    if is_quotient and isinstance(case, Case) and case.dtype not in FLOATS:
+        yield _from_mlir(work, programs.write_arith(case))
 
 
 def _export_from_jax(work: ProgramWork) -> str:
@@ -62,9 +72,7 @@ def _export_from_jax(work: ProgramWork) -> str:
 
 def from_jax_export(work: ProgramWork) -> Iterator[Call]:
     flags = ("--inline", "--iree-stablehlo-input-transformation-pipeline")
-    yield _from_subfloor(
-        work, tools.run("iree-opt", *flags, stdin=_export_from_jax(work))
-    )
+    yield _from_mlir(work, tools.run("iree-opt", *flags, stdin=_export_from_jax(work)))
 
 
 def numpy(work: ProgramWork) -> Iterator[Call]:
@@ -77,6 +85,7 @@ def torch_compiled(work: ProgramWork) -> Iterator[Call]:
         return
     namespace = SimpleNamespace(
         astype=lambda x, dtype: x.to(getattr(torch, dtype)),
+        divmod=lambda a, b: (a // b, a % b),
         where=torch.where,
         sum=torch.sum,
     )
@@ -155,7 +164,7 @@ def roof(work: ProgramWork) -> Iterator[Call]:
 
 
 CONTENDERS: dict[str, Callable[[ProgramWork], Iterator[Call]]] = {
-    "subfloor": from_dialect,
+    "subfloor": from_jit,
     "arith": from_arith,
     "exported": from_jax_export,
     "roof": roof,
