@@ -160,6 +160,5 @@ KernelStep subfloor::emitKernelStep(exec::KernelOp kernel, ValueRange inputs,
 }
 
 Expr subfloor::isAnyZero(Expr condition) {
-  Expr isZero = condition == 0;
-  return isZero.isVector() ? isZero.reduce(vector::CombiningKind::OR) : isZero;
+  return (condition == 0).reduce(vector::CombiningKind::OR);
 }

@@ -133,9 +133,7 @@ subfloor::divideQuicklyIfSmall(Expr a, Expr b, bool isSigned, const Site &site,
                                function_ref<QuotientAndRemainder()> otherwise) {
   int64_t bias = isSigned ? kSmall : 0;
   auto fits = [](Expr biased) {
-    Expr excess = biased & -(2 * kSmall);
-    return (excess.isVector() ? excess.reduce(vector::CombiningKind::OR)
-                              : excess) == 0;
+    return (biased & -(2 * kSmall)).reduce(vector::CombiningKind::OR) == 0;
   };
   Expr x = a + bias, y = b + bias;
   return choose(

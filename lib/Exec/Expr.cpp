@@ -81,7 +81,11 @@ Expr Expr::operator[](int64_t lane) const {
 }
 
 Expr Expr::reduce(vector::CombiningKind kind) const {
-  return make<vector::ReductionOp>(kind, value, arith::FastMathFlags::reassoc);
+  if (!isVector())
+    return *this;
+  Value flat = make<vector::ShapeCastOp>(
+      VectorType::get(getLanes(), getElementType()), value);
+  return make<vector::ReductionOp>(kind, flat, arith::FastMathFlags::reassoc);
 }
 
 Expr Expr::mapLanes(function_ref<Expr(int64_t)> getLane) const {

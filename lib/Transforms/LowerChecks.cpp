@@ -18,11 +18,7 @@ using namespace mlir;
 using namespace subfloor;
 
 static Expr isAnySet(Expr lanes) {
-  if (!lanes.isVector())
-    return lanes;
-  auto flat = VectorType::get(lanes.getLanes(), lanes.getElementType());
-  return lanes.make<vector::ShapeCastOp>(flat, Value(lanes))
-      .reduce(vector::CombiningKind::OR);
+  return lanes.reduce(vector::CombiningKind::OR);
 }
 
 static void lowerRequire(exec::RequireOp op) {

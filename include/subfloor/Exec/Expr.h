@@ -71,7 +71,7 @@ public:
 
   /// One lane of a vector.
   Expr operator[](int64_t lane) const;
-  /// Combines the lanes of a vector, in any order.
+  /// Combines the lanes of a vector, in any order. A scalar stays as it is.
   Expr reduce(mlir::vector::CombiningKind kind) const;
   /// A vector of this type, with `getLane(i)` in each lane.
   Expr mapLanes(llvm::function_ref<Expr(int64_t)> getLane) const;
