@@ -54,14 +54,17 @@ static QuotientAndRemainder divideExactly(Expr a, Expr b, bool needsRemainder,
           copySign(mustStepDown.select(truncated + b, truncated), b)};
 }
 
-/// `fast` if `isRight` in all lanes, else the exact results.
+/// `fast` if `isRight` in all lanes, else the exact results. A NaN operand
+/// often marks missing data. It makes NaNs of both results either way, so it
+/// needs no exact path.
 static QuotientAndRemainder keepIfAll(Expr isRight, QuotientAndRemainder fast,
                                       Expr a, Expr b, bool needsRemainder,
                                       const Site &site) {
-  return choose(
-      isRight.reduce(vector::CombiningKind::AND), needsRemainder,
-      [&] { return fast; },
-      [&] { return divideExactly(a, b, needsRemainder, site); });
+  Expr hasNaN =
+      a.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, Value(a), Value(b));
+  return choose((isRight | hasNaN).reduce(vector::CombiningKind::AND),
+                needsRemainder, [&] { return fast; },
+                [&] { return divideExactly(a, b, needsRemainder, site); });
 }
 
 /// For a GPU: `fast`, but exact in the lanes where `size` reaches `limit`. To
@@ -98,6 +101,9 @@ divideByEstimate(Expr a, Expr b, bool needsRemainder, const Site &site) {
   bool multiplies = site.isPrepared || target.isGPU() || target.hasAVX512();
   Expr estimate =
       multiplies ? a * getReciprocal(b, getPrecision(b) - 1, site) : a / b;
+  // An infinite divisor makes this a NaN, which no quotient is below.
+  double limit = getPrecisionLimit(a, -3);
+  Expr limitIfFinite = b.apply<math::FmaOp>(0, limit);
   b = a.like(b);
   Expr guess = estimate.apply<math::RoundEvenOp>();
   Expr residual = getResidual(a, guess, b);
@@ -108,12 +114,9 @@ divideByEstimate(Expr a, Expr b, bool needsRemainder, const Site &site) {
   // Python's remainder is the true one, rounded once, with the sign of `b`.
   QuotientAndRemainder fast{quotient, copySign(getResidual(a, quotient, b), b)};
 
-  double limit = getPrecisionLimit(a, -3);
-  if (!target.isGPU()) {
-    // An infinite divisor makes the residual a NaN, and so fails this test too.
-    Expr isRight = residual.apply<math::FmaOp>(0, abs(guess)) < limit;
-    return keepIfAll(isRight, fast, a, b, needsRemainder, site);
-  }
+  if (!target.isGPU())
+    return keepIfAll(abs(guess) < limitIfFinite, fast, a, b, needsRemainder,
+                     site);
   // A divisor so large that its reciprocal may be flushed reaches the limit
   // too.
   int maxExponent = APFloat::semanticsMaxExponent(
