@@ -35,35 +35,20 @@ Expr avx512::add(Expr x, Expr y, Round round) {
   return computeRounded("add", {x, x.like(y)}, round);
 }
 
-Expr avx512::multiply(Expr x, Expr y, Round round) {
-  return computeRounded("mul", {x, x.like(y)}, round);
-}
-
-Expr avx512::divide(Expr x, Expr y, Round round) {
-  return computeRounded("div", {x, x.like(y)}, round);
-}
-
 Expr avx512::multiplyAdd(Expr x, Expr y, Expr addend, Round round) {
   return computeRounded("vfmadd", {x, x.like(y), x.like(addend)}, round);
 }
 
-Expr avx512::toFloat(Expr x, bool isSigned, Round round) {
-  return mapRegisters(x, kRegisterBits, [&](ArrayRef<Expr> parts) {
-    Expr part = parts.front();
-    return callIntrinsic(
-        Twine("llvm.x86.avx512.") + (isSigned ? "s" : "u") + "itofp.round",
-        part.asFloat(x.getBuilder().getF64Type()),
-        {Value(part), getImmediate(x, llvm::to_underlying(round))});
-  });
-}
-
 Expr avx512::toInteger(Expr x, bool isSigned, Round round) {
+  bool isDouble = x.getWidth() == 64;
   return mapRegisters(x, kRegisterBits, [&](ArrayRef<Expr> parts) {
     Expr unused = parts.front().getBits().like(0);
     return callIntrinsic(
-        Twine("llvm.x86.avx512.mask.cvtpd2") + (isSigned ? "" : "u") + "qq.512",
+        Twine("llvm.x86.avx512.mask.cvt") + (isDouble ? "pd2" : "ps2") +
+            (isSigned ? "" : "u") + (isDouble ? "qq.512" : "dq.512"),
         unused,
-        {Value(parts.front()), Value(unused), getImmediate(x, -1, 8),
+        {Value(parts.front()), Value(unused),
+         getImmediate(x, -1, unused.getLanes()),
          getImmediate(x, llvm::to_underlying(round))});
   });
 }

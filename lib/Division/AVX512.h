@@ -11,17 +11,14 @@ namespace subfloor::avx512 {
 bool canTake(Expr x, const Site &site);
 
 /// How one instruction rounds. The values are those of its immediate operand.
-enum class Round { ToNearest = 8, Down, Up, TowardZero };
+enum class Round { ToNearest = 8, Down };
 
 Expr add(Expr x, Expr y, Round round);
-Expr multiply(Expr x, Expr y, Round round);
-Expr divide(Expr x, Expr y, Round round);
 Expr multiplyAdd(Expr x, Expr y, Expr addend, Round round);
 
-/// Between 64-bit integers and float64. Unlike upstream's, the conversion to an
-/// integer is never poison. It gives MIN, or all ones without a sign, for a
-/// value that does not fit.
-Expr toFloat(Expr x, bool isSigned, Round round);
+/// Converts a float to an integer of the same width. Unlike upstream's
+/// conversion, this is never poison. It gives MIN, or all ones without a sign,
+/// for a value that does not fit.
 Expr toInteger(Expr x, bool isSigned, Round round);
 
 /// For each byte, the entry of a table of 128 that its low 7 bits index.

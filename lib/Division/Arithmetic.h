@@ -72,14 +72,19 @@ QuotientAndRemainder divideAsFloats(Expr a, Expr b, bool isSigned,
                                     const Site &site);
 Expr divideByMultiplier(Expr a, Expr b, bool isSigned, const Site &site);
 
-/// This needs AVX-512.
-QuotientAndRemainder divideWideIntegers(Expr a, Expr b, Division division);
+/// A method for x86 vectors of 32 and 64 bits, and whether it is the quickest
+/// for these operands. Signed ones may have any rounding.
+bool suitsTwoSteps(Expr a, Expr b, bool isSigned, const Site &site);
+QuotientAndRemainder divideInTwoSteps(Expr a, Expr b, Division division,
+                                      const Site &site);
 /// Most 64-bit data is small. This tests a vector for that, and needs FMA.
 QuotientAndRemainder
 divideQuicklyIfSmall(Expr a, Expr b, bool isSigned, const Site &site,
                      llvm::function_ref<QuotientAndRemainder()> otherwise);
 /// Both are unsigned, and a magnitude is at most 128.
 Expr divideBytes(Expr n, Expr d, bool isMagnitude, const Site &site);
+/// The floored quotient, if the target has a way that needs no magnitudes.
+std::optional<Expr> divideSignedBytes(Expr a, Expr b, const Site &site);
 
 /// Corrects a `guess` that is the floored quotient or one more, by the sign of
 /// the signed remainder that it leaves.

@@ -10,9 +10,10 @@ add_subfloor_library(SubfloorDivision
   IntegersAsFloats.cpp
   IntegersByConstant.cpp
   IntegersByMultiplier.cpp
+  IntegersInTwoSteps.cpp
   PrepareDivisors.cpp
+  SmallIntegers.cpp
   Target.cpp
-  WideIntegers.cpp
 
   DEPENDS SubfloorDivisionIncGen
   LINK SubfloorArithToExec SubfloorExec

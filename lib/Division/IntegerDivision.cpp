@@ -1,10 +1,11 @@
 //===- IntegerDivision.cpp - Integers, in each rounding (D7) --------------===//
 //
-// Each method of division floors. The other roundings are reduced to that here.
+// Most methods of division only floor. The other roundings are reduced to that
+// here.
 //
 //===----------------------------------------------------------------------===//
 
-#include "AVX512.h"
+#include "Arithmetic.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -75,11 +76,10 @@ static QuotientAndRemainder floorDivide(Expr a, Expr b, Division division,
   auto divideAny = [&] {
     return floorDivideAny(a, b, division.isSigned, site);
   };
-  if (a.getWidth() < 64 || !site.isVector())
-    return divideAny();
-  if (avx512::canTake(a, site) && (site.isPrepared || target.hasFastDivider))
-    return divideWideIntegers(a, b, division);
-  if (target.vectorBytes == 32 && target.hasFMA)
+  if (suitsTwoSteps(a, b, division.isSigned, site))
+    return divideInTwoSteps(a, b, division, site);
+  if (a.getWidth() == 64 && site.isVector() && target.vectorBytes == 32 &&
+      target.hasFMA)
     return divideQuicklyIfSmall(a, b, division.isSigned, site, divideAny);
   return divideAny();
 }
@@ -94,6 +94,8 @@ static QuotientAndRemainder divideAndRound(Expr a, Expr b, Division division,
       return withRemainder(*quotient, a, b);
   if (division.isFloored())
     return floorDivide(a, b, division, site);
+  if (division.isSigned && suitsTwoSteps(a, b, /*isSigned=*/true, site))
+    return divideInTwoSteps(a, b, division, site);
   auto divide = [&](Expr n, Expr d) {
     Division plain{Rounding::Floor, /*isSigned=*/false, /*zeroGivesZero=*/false,
                    /*needsRemainder=*/false, /*dividendRange=*/std::nullopt};

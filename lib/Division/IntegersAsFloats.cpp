@@ -224,9 +224,7 @@ QuotientAndRemainder subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
   if (width == 32 && site.isVector() && !target.isGPU() && !site.isPrepared &&
       a.getLanes() * 8 <= target.vectorBytes)
     return withRemainder(divideInWiderFloats(a, b, isSigned, site), a, b);
-  bool hasQuickDoubles =
-      target.hasAVX512() ? site.isPrepared || target.hasFastDivider
-                         : site.isPrepared && target.hasFMA && !target.isGPU();
+  bool hasQuickDoubles = site.isPrepared && target.hasFMA && !target.isGPU();
   if (site.isVector() && (width < 32 || (width == 32 && hasQuickDoubles)))
     return withRemainder(divideInWords(a, b, isSigned, site), a, b);
   if (width < 32 || (width == 32 && !target.hasFMA))
@@ -239,17 +237,5 @@ QuotientAndRemainder subfloor::divideAsFloats(Expr a, Expr b, bool isSigned,
     };
     return withRemainder(divideMagnitudes(a, b, Rounding::Floor, divide), a, b);
   }
-  if (width == 64 || !site.isVector() || site.isPrepared || a.getLanes() < 16 ||
-      target.isGPU() || target.hasAVX512())
-    return divideInHalves(a, b, isSigned, site);
-
-  // The hardware divider limits the float64 method, and the multipliers limit
-  // the other. Giving each half of the lanes keeps both busy.
-  auto [aFirst, aSecond] = a.split();
-  auto [bFirst, bSecond] = b.split();
-  auto [quotient, remainder] = withRemainder(
-      divideInWiderFloats(aFirst, bFirst, isSigned, site), aFirst, bFirst);
-  QuotientAndRemainder second =
-      divideInHalves(aSecond, bSecond, isSigned, site);
-  return {quotient.append(second.quotient), remainder.append(second.remainder)};
+  return divideInHalves(a, b, isSigned, site);
 }

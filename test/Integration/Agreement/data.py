@@ -68,6 +68,8 @@ def aimed_dividends(rng, divisors, count):
             rough = random_bits(rng, dtype, shape) >> shifts.astype(dtype)
             rough[:, -8:] = [np.iinfo(dtype).min, np.iinfo(dtype).max] * 4
             near = rough // column * column + offsets.astype(dtype)
+            # Halfway between multiples, a rounded estimate leaves the most.
+            near[:, ::5] += column // 2
         else:
             scale = 2 ** np.linspace(0, ml_dtypes.finfo(dtype).nmant + 6, count)
             quotients = np.round(rng.uniform(-1, 1, shape) * scale)
