@@ -20,20 +20,23 @@ struct Multipliers {
 };
 } // namespace
 
-/// The low 7 bits index the table, so 128 takes entry 0. The quotient by a zero
-/// divisor does not matter.
-static Multipliers lookUpMultipliers(Expr d) {
+/// Looks up divisors from 1 to 128. Their low 7 bits index the table, so 128
+/// takes entry 0. The quotient by a zero divisor does not matter.
+static Multipliers lookUpMultipliers(Expr d, int (*getMultiplier)(int)) {
   auto getByte = [&](unsigned shift) {
-    return avx512::lookUp(d,
-                          [&](unsigned index) {
-                            return static_cast<uint8_t>(
-                                0xFFFF / (index ? index : 128) >> shift);
-                          })
-        .regroup(16);
+    auto getEntry = [&](unsigned index) {
+      int divisor = index ? static_cast<int>(index) : 128;
+      return static_cast<uint8_t>(getMultiplier(divisor) >> shift);
+    };
+    return avx512::lookUp(d, getEntry).regroup(16);
   };
   Expr low = getByte(0), high = getByte(8);
   Expr even = (low & 0xFF) | (high << 8);
   return {even, (low >> 8) | (high & 0xFF00)};
+}
+
+static bool canLookUp(Expr d, const Site &site) {
+  return d.isVector() && site.target.hasByteTables && avx512::canTake(d, site);
 }
 
 /// A multiplier may be up to 2^-8 too small, so this aims 2^-9 low. Up to a
@@ -77,14 +80,48 @@ Expr subfloor::divideBytes(Expr n, Expr d, bool isMagnitude, const Site &site) {
                ? multiplyPairs(n, {multiplier, multiplier}, site)
                : multiplyHigh(n.resize(16) + 1, multiplier, site).resize(8);
   }
-  Expr quotient =
-      multiplyPairs(n,
-                    site.target.hasByteTables && avx512::canTake(d, site)
-                        ? lookUpMultipliers(d)
-                        : estimateMultipliers(d, site),
-                    site);
-  if (isMagnitude)
-    return quotient;
-  // A divisor from 128 on goes into a byte once or not at all.
-  return (d < 0).select((n.isBelow(d) ^ 1).resize(8), quotient);
+  if (!isMagnitude) {
+    // A divisor above 128 goes into a byte once or not at all. Taking the same
+    // amount off both operands brings it down to 128, and keeps that quotient.
+    Expr excess = d.apply<arith::MaxUIOp>(128) - 128;
+    n = n.apply<arith::MaxUIOp>(excess) - excess;
+    d = d - excess;
+  }
+  auto getMultiplier = [](int divisor) { return 0xFFFF / divisor; };
+  return multiplyPairs(n,
+                       canLookUp(d, site) ? lookUpMultipliers(d, getMultiplier)
+                                          : estimateMultipliers(d, site),
+                       site);
+}
+
+/// This finds the quotient with 8 bits of fraction, as the rounded product of
+/// 256 a and the 16-bit multiplier nearest to -2^15 / |b|. The multiplier is
+/// negative so that it fits for a divisor of 1. Its error moves the product by
+/// less than half a unit, so a whole quotient comes out exactly. Any other is
+/// at least two units from a whole one, so the upper byte is the floor.
+std::optional<Expr> subfloor::divideSignedBytes(Expr a, Expr b,
+                                                const Site &site) {
+  if (!site.isVector() || site.target.vectorBytes < 32 ||
+      (b.isVector() && !canLookUp(b, site)))
+    return std::nullopt;
+  Expr d = b.apply<math::AbsIOp>(), pairs = a.regroup(16);
+  auto join = [](Expr even, Expr odd) {
+    return ((even >> 8) | (odd & 0xFF00)).regroup(8);
+  };
+  if (!b.isVector()) {
+    Expr wide = d.apply<arith::MaxUIOp>(1).resize(16);
+    Expr multiplier = wide.like(0) - ((wide >> 1) + 0x8000) / wide;
+    Expr sign = (b < 0).select(wide.like(1), -1);
+    Expr even = multiplyRounded(pairs << 8, multiplier, site) * sign;
+    return join(even, multiplyRounded(pairs & 0xFF00, multiplier, site) * sign);
+  }
+  Multipliers multipliers = lookUpMultipliers(
+      d, [](int divisor) { return -((0x8000 + divisor / 2) / divisor); });
+  auto divide = [&](Expr x, Expr multiplier, int signBit) {
+    Expr product = multiplyRounded(x, multiplier, site);
+    return ((b.regroup(16) & signBit) == 0)
+        .select(product.like(0) - product, product);
+  };
+  Expr even = divide(pairs << 8, multipliers.even, 0x80);
+  return join(even, divide(pairs & 0xFF00, multipliers.odd, 0x8000));
 }

@@ -73,19 +73,33 @@ static bool isX86Vector(const Site &site) {
   return site.isVector() && site.target.family == DivisionTarget::Family::X86;
 }
 
+/// Calls an x86 intrinsic on 16-bit lanes. `names` has one for each register
+/// size, from 128 bits on.
+static Expr multiplyOnX86(Expr x, Expr factor, std::array<StringRef, 3> names,
+                          const Site &site) {
+  return mapRegisters({x, x.like(factor)}, 8 * site.target.vectorBytes,
+                      [&](ArrayRef<Expr> parts) {
+                        return callIntrinsic(
+                            "llvm.x86." + names[parts[0].getLanes() / 16],
+                            parts[0], {Value(parts[0]), Value(parts[1])});
+                      });
+}
+
 Expr subfloor::multiplyHigh(Expr x, Expr factor, const Site &site) {
   if (!isX86Vector(site) || !factor.isVector())
     return (x.resize(32) * x.like(factor).resize(32) >> 16).resize(16);
   // LLVM finds the instruction only if the extensions are in the same block,
   // and that of a prepared vector is not.
-  return mapRegisters(
-      {x, factor}, 8 * site.target.vectorBytes, [](ArrayRef<Expr> parts) {
-        unsigned lanes = parts[0].getLanes();
-        return callIntrinsic(lanes == 32   ? "llvm.x86.avx512.pmulhu.w.512"
-                             : lanes == 16 ? "llvm.x86.avx2.pmulhu.w"
-                                           : "llvm.x86.sse2.pmulhu.w",
-                             parts[0], {Value(parts[0]), Value(parts[1])});
-      });
+  return multiplyOnX86(
+      x, factor, {"sse2.pmulhu.w", "avx2.pmulhu.w", "avx512.pmulhu.w.512"},
+      site);
+}
+
+Expr subfloor::multiplyRounded(Expr x, Expr factor, const Site &site) {
+  return multiplyOnX86(
+      x, factor,
+      {"ssse3.pmul.hr.sw.128", "avx2.pmul.hr.sw", "avx512.pmul.hr.sw.512"},
+      site);
 }
 
 static Expr estimateOnX86(Expr x, const DivisionTarget &target) {

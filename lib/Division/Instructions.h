@@ -44,6 +44,10 @@ Expr callIntrinsic(const llvm::Twine &name, Expr like,
 /// The upper half of the unsigned product of 16-bit integers.
 Expr multiplyHigh(Expr x, Expr factor, const Site &site);
 
+/// The signed product of 16-bit integers, divided by 2^15 and rounded to the
+/// nearest integer. This needs an x86 vector, and SSSE3.
+Expr multiplyRounded(Expr x, Expr factor, const Site &site);
+
 /// `1 / x` in float32 or float64, with a relative error of at most 2^-`bits`.
 /// That can be all but the last bit. A GPU takes a subnormal `x` for zero, and
 /// gives zero for a subnormal result.

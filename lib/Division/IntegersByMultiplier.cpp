@@ -163,6 +163,9 @@ Expr subfloor::divideByMultiplier(Expr a, Expr b, bool isSigned,
                                   const Site &site) {
   if (a.getWidth() > 16)
     return isSigned ? divideSigned(a, b, site) : divideUnsigned(a, b, site);
+  if (a.getWidth() == 8 && isSigned)
+    if (std::optional<Expr> quotient = divideSignedBytes(a, b, site))
+      return *quotient;
   auto divide = [&](Expr n, Expr d) {
     return n.getWidth() == 8 ? divideBytes(n, d, /*isMagnitude=*/isSigned, site)
                              : divideShorts(n, d, site);
