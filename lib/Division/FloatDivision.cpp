@@ -2,7 +2,9 @@
 //
 // Python defines `divmod` of floats through `fmod`, and NumPy follows it.
 // Vectors first try a shorter way, which gives the same bits for ordinary
-// values. Below, p is the number of bits in the significand of the float type.
+// values. That includes NaN operands, which often mark missing data, and which
+// give NaNs either way. Below, p is the number of bits in the significand of
+// the float type.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,6 +32,11 @@ static double getPrecisionLimit(Expr x, int offset) {
   return std::ldexp(1, static_cast<int>(getPrecision(x)) + offset);
 }
 
+static int getMaxExponent(Expr x) {
+  return APFloat::semanticsMaxExponent(
+      cast<FloatType>(x.getElementType()).getFloatSemantics());
+}
+
 /// Python's definition, for all values. Without `needsRemainder` the remainder
 /// is right only while the quotient is below 2^(p+2).
 static QuotientAndRemainder divideExactly(Expr a, Expr b, bool needsRemainder,
@@ -54,17 +61,24 @@ static QuotientAndRemainder divideExactly(Expr a, Expr b, bool needsRemainder,
           copySign(mustStepDown.select(truncated + b, truncated), b)};
 }
 
-/// `fast` if `isRight` in all lanes, else the exact results. A NaN operand
-/// often marks missing data. It makes NaNs of both results either way, so it
-/// needs no exact path.
+/// Whether `size` is below `limit`, or either is a NaN.
+static Expr isBelowOrNaN(Expr size, Expr limit) { return (size >= limit) ^ 1; }
+
+/// `limit`, but minus infinity for an infinite divisor. A finite one takes at
+/// most 4 off it.
+static Expr unlessInfinite(Expr divisor, double limit) {
+  return abs(divisor).apply<math::FmaOp>(
+      -std::ldexp(1, 1 - getMaxExponent(divisor)), limit);
+}
+
+/// `fast` if `isRight` in all lanes, else the exact results.
 static QuotientAndRemainder keepIfAll(Expr isRight, QuotientAndRemainder fast,
                                       Expr a, Expr b, bool needsRemainder,
                                       const Site &site) {
-  Expr hasNaN =
-      a.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, Value(a), Value(b));
-  return choose((isRight | hasNaN).reduce(vector::CombiningKind::AND),
-                needsRemainder, [&] { return fast; },
-                [&] { return divideExactly(a, b, needsRemainder, site); });
+  return choose(
+      isRight.reduce(vector::CombiningKind::AND), needsRemainder,
+      [&] { return fast; },
+      [&] { return divideExactly(a, b, needsRemainder, site); });
 }
 
 /// For a GPU: `fast`, but exact in the lanes where `size` reaches `limit`. To
@@ -90,40 +104,62 @@ static QuotientAndRemainder settleLanes(Expr size, double limit,
       [&] { return fast; }, settle);
 }
 
-/// For vectors with quotients below 2^(p-3). The two roundings in Python's
-/// definition then come to less than 1/4, so it gives the true floor. The
-/// estimate has a relative error of at most 3 * 2^-p, and so is within 3/8 of
-/// the quotient. The integer nearest to it is the floor or one more, and an FMA
-/// has the exact sign of the remainder, which tells them apart.
-static QuotientAndRemainder
-divideByEstimate(Expr a, Expr b, bool needsRemainder, const Site &site) {
-  const DivisionTarget &target = site.target;
-  bool multiplies = site.isPrepared || target.isGPU() || target.hasAVX512();
-  Expr estimate =
-      multiplies ? a * getReciprocal(b, getPrecision(b) - 1, site) : a / b;
-  // An infinite divisor makes this a NaN, which no quotient is below.
-  double limit = getPrecisionLimit(a, -3);
-  Expr limitIfFinite = b.apply<math::FmaOp>(0, limit);
-  b = a.like(b);
-  Expr guess = estimate.apply<math::RoundEvenOp>();
+/// For quotients below 2^(p-3). The two roundings in Python's definition then
+/// come to less than 1/4, so it gives the true floor. An estimate with a
+/// relative error of at most 3 * 2^-p is within 3/8 of the quotient. So
+/// `guess`, the integer nearest to it, is the floor or one more, and an FMA has
+/// the exact sign of the remainder, which tells them apart.
+static QuotientAndRemainder correctGuess(Expr guess, Expr a, Expr b) {
   Expr residual = getResidual(a, guess, b);
   Expr signOfDivisor = b.getBits() & a.like(-0.0).getBits();
   Expr isTooHigh =
       (residual.getBits() ^ signOfDivisor).asFloat(a.getElementType()) < 0;
   Expr quotient = guess - isTooHigh.select(a.like(1), 0);
   // Python's remainder is the true one, rounded once, with the sign of `b`.
-  QuotientAndRemainder fast{quotient, copySign(getResidual(a, quotient, b), b)};
+  return {quotient, copySign(getResidual(a, quotient, b), b)};
+}
 
-  if (!target.isGPU())
-    return keepIfAll(abs(guess) < limitIfFinite, fast, a, b, needsRemainder,
+/// Corrects a guess in each lane of a vector, and falls back where that is not
+/// enough: for a huge quotient, or a divisor that has no usable reciprocal.
+static QuotientAndRemainder
+divideByEstimate(Expr a, Expr divisor, bool needsRemainder, const Site &site) {
+  const DivisionTarget &target = site.target;
+  double limit = getPrecisionLimit(a, -3);
+  Expr b = a.like(divisor);
+  auto round = [](Expr x) { return x.apply<math::RoundEvenOp>(); };
+  auto keepIf = [&](Expr isRight, Expr guess) {
+    return keepIfAll(isRight, correctGuess(guess, a, b), a, b, needsRemainder,
                      site);
-  // A divisor so large that its reciprocal may be flushed reaches the limit
-  // too.
-  int maxExponent = APFloat::semanticsMaxExponent(
-      cast<FloatType>(a.getElementType()).getFloatSemantics());
-  Expr size =
-      abs(b).apply<math::FmaOp>(std::ldexp(limit, 2 - maxExponent), abs(guess));
-  return settleLanes(size, limit, fast, a, b, needsRemainder, site);
+  };
+  if (!site.isPrepared && !target.isGPU() &&
+      (target.hasFastDivider || !target.hasAVX512())) {
+    Expr guess = round(a / b);
+    return keepIf(isBelowOrNaN(abs(guess), unlessInfinite(b, limit)), guess);
+  }
+
+  Expr reciprocal = getReciprocal(divisor, getPrecision(b) - 1, site);
+  if (target.isGPU()) {
+    // A divisor so large that its reciprocal may be flushed reaches the limit
+    // too.
+    Expr guess = round(a * reciprocal);
+    Expr size = abs(b).apply<math::FmaOp>(
+        std::ldexp(limit, 2 - getMaxExponent(b)), abs(guess));
+    return settleLanes(size, limit, correctGuess(guess, a, b), a, b,
+                       needsRemainder, site);
+  }
+  if (site.isPrepared) {
+    // With a finite reciprocal, a guess is a NaN only if the dividend is.
+    Expr isUsable = (abs(reciprocal) < INFINITY) & (reciprocal != 0);
+    Expr guess = round(a * isUsable.select(reciprocal, 1));
+    return keepIf(
+        isBelowOrNaN(abs(guess), isUsable.select(divisor.like(limit), 0)),
+        guess);
+  }
+  // A refined reciprocal that is not usable is a NaN or infinite.
+  Expr guess = round(a * reciprocal);
+  Expr hasNaN =
+      a.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, Value(a), Value(b));
+  return keepIf((abs(guess) < limit) | hasNaN, guess);
 }
 
 /// The quotient of float32 vectors that hold values of the 16-bit `type`. It is
@@ -134,15 +170,12 @@ divideByEstimate(Expr a, Expr b, bool needsRemainder, const Site &site) {
 /// for bfloat16, which fails only where the quotient underflows.
 static QuotientAndRemainder divideNarrow(Expr a, Expr b, Type type,
                                          const Site &site) {
-  // Infinities make a NaN of each test. On underflow the residual is all of
-  // `a`.
+  // Only zero and infinity equal their doubles. Those quotients cover underflow
+  // and both infinite operands.
   Expr quotient = a / b;
   Expr isRight = type.isF16()
-                     ? b.apply<math::FmaOp>(0, abs(quotient)) < 0x1p14
-                     : a.make<arith::CmpFOp>(arith::CmpFPredicate::ONE,
-                                             Value(getResidual(a, quotient, b)),
-                                             Value(a)) |
-                           (a == 0);
+                     ? isBelowOrNaN(abs(quotient), unlessInfinite(b, 0x1p14))
+                     : (quotient + quotient != quotient) | (a == 0);
   Expr whole = floor(quotient, site);
   return keepIfAll(isRight, {whole, whole}, a, b, /*needsRemainder=*/false,
                    site);
@@ -162,7 +195,7 @@ static QuotientAndRemainder floorDivide(Expr a, Expr b, Type type,
   b = a.like(b);
   if (!needsRemainder || !site.isVector())
     return divideExactly(a, b, needsRemainder, site);
-  return keepIfAll(abs(a / b) < getPrecisionLimit(a, 2),
+  return keepIfAll(isBelowOrNaN(abs(a / b), a.like(getPrecisionLimit(a, 2))),
                    divideExactly(a, b, /*needsRemainder=*/false, site), a, b,
                    needsRemainder, site);
 }
