@@ -127,11 +127,16 @@ class Torch(Library):
     def needs_operator(*values: object) -> bool:
         """Whether a tracer, autograd or a subclass must see a call on the values."""
         torch = sys.modules.get("torch")
-        if torch is None or not any(isinstance(x, torch.Tensor) for x in values):
+        if torch is None:
             return False
-        # Dynamo, the tracer of `torch.compile`, cannot follow the rest.
+        has_tensor = any(isinstance(x, torch.Tensor) for x in values)
+        # Dynamo, the tracer of `torch.compile`, can follow only the operators.
         if torch.compiler.is_dynamo_compiling():
-            return True
+            if not has_tensor:
+                torch._dynamo.graph_break()
+            return has_tensor
+        if not has_tensor:
+            return False
         has_operators = cast(Torch, get_instance(Torch)).has_operators
         return has_operators and any(map(_subfloor.needs_operator, values))
 

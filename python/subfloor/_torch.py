@@ -18,6 +18,7 @@ from torch.library import register_fake, register_vmap
 import subfloor
 
 from . import _subfloor
+from ._torch_dynamo import hide_from_dynamo
 
 if torch.__version__ < "2.8":
     raise ImportError("Subfloor's operators need PyTorch 2.8")
@@ -271,3 +272,4 @@ _library = torch.library.Library("subfloor", "DEF")
 for _name in DIVISIONS:
     for _overload in _OVERLOADS.items():
         _register(_name, *_overload)
+hide_from_dynamo()

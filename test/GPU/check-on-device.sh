@@ -21,19 +21,20 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 pytest=(python3 -m pytest -q --backend=cuda)
-agreement=test/Integration/Agreement
+agreement=test/Integration/Agreement python=test/Integration/Python
 
 # The tests of stock pipelines need LLVM's tools, and no GPU.
 check "ops, roundings, layouts and fused programs" "${pytest[@]}" $agreement \
   --ignore=$agreement/test_pipelines.py
 check "exhaustive tests" "${pytest[@]}" \
   $agreement/{all_16_bit_pairs,many_wide_pairs,past_2_31_elements}.py
-# Neither the mock driver nor Dask comes with the wheel.
-check "libraries, streams and graphs" "${pytest[@]}" test/Integration/Python \
-  --ignore=test/Integration/Python/test_cuda.py -k 'not dask'
+check "divisions and jit on CUDA arrays, streams and graphs" "${pytest[@]}" $python/test_gpu.py
+check "PyTorch operators" "${pytest[@]}" $python/test_torch_operators.py
 # Some tests run out of memory on purpose, which is an error of the driver's API.
 check memcheck compute-sanitizer --error-exitcode 1 --report-api-errors no \
   "${pytest[@]}" $agreement/test_{division,calls,gpu_layouts}.py
+check "memcheck of the Python kernels" compute-sanitizer --error-exitcode 1 --report-api-errors no \
+  "${pytest[@]}" $python/test_gpu.py -k 'each_division or test_jit and not graph'
 for tool in racecheck synccheck; do
   check $tool compute-sanitizer --error-exitcode 1 --tool $tool \
     "${pytest[@]}" $agreement/test_gpu_layouts.py

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import subfloor
 
+from .divisions import DIVISIONS, expect
 from .reference import DIVIDE, DIVISIBLE, DIVMOD, assert_same, numpy_divide, sample
 
 # Long enough for work on the wrong stream to overtake it.
@@ -29,6 +30,8 @@ def upload(torch, array):
 
 
 def download(torch, tensor):
+    if isinstance(tensor, tuple):
+        return tuple(download(torch, x) for x in tensor)
     data = tensor.contiguous().view(torch.uint8).cpu().numpy()
     return data.view(str(tensor.dtype).removeprefix("torch."))
 
@@ -50,6 +53,73 @@ def test_torch(rng, torch, dtype):
     ]:
         assert actual.is_cuda
         assert_same(download(torch, actual), expected)
+
+
+@pytest.mark.parametrize("name", DIVISIONS)
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [*((x, x) for x in DIVISIBLE), ("uint8", "int64"), ("float16", "int32")],
+)
+def test_each_division(rng, torch, name, left, right):
+    divide = getattr(subfloor, name)
+    a, b = sample(rng, (80, 37), left), sample(rng, 80, right)
+    x, y = upload(torch, a), upload(torch, b)
+    assert_same(download(torch, divide(x.T, y)), expect(name, a.T, b))
+    assert_same(download(torch, divide(x, 7)), expect(name, a, np.array(7, left)))
+    b[3] = 0
+    y = upload(torch, b)
+    assert_same(download(torch, divide(x.T, y, on_zero="zero")), expect(name, a.T, b))
+    if a.dtype.kind in "iu":
+        with pytest.raises(ZeroDivisionError):
+            divide(x.T, y)
+
+
+def clock(t, zone):
+    t = t + zone
+    return t % 86400 // 3600, t % 3600 // 60, np.where(t < 0, abs(t) * 0.1, t % 60)
+
+
+def split(index, width):
+    row, column = divmod(index, width)
+    return row.astype(np.int16), np.minimum(column, 100), row > column
+
+
+@pytest.mark.parametrize("function", [clock, split])
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64"])
+def test_jit(rng, torch, function, dtype):
+    jitted = subfloor.jit(function)
+    a, b = sample(rng, (37, 80), dtype), sample(rng, 37, dtype)
+    x, y = upload(torch, a), upload(torch, b)
+    assert_same(download(torch, jitted(x, 7)), function(a, 7))
+    assert_same(download(torch, jitted(x, y[:, None])), function(a, b[:, None]))
+    outs = jitted(x.T, 1)
+    assert_same(download(torch, jitted(x.T, y, out=outs)), function(a.T, b))
+
+
+def test_jit_in_a_graph(rng, torch):
+    jitted = subfloor.jit(split)
+    x = torch.ones(1000, dtype=torch.int32, device="cuda")
+    with pytest.raises(ZeroDivisionError):
+        jitted(x, x - 1)
+    jitted(x, 7, on_zero="zero")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = jitted(x, 7, on_zero="zero")
+    for a in sample(rng, (2, 1000), "int32"):
+        x.copy_(upload(torch, a))
+        graph.replay()
+        assert_same(download(torch, results), split(a, 7))
+
+
+def test_operators_in_the_graphs_of_inductor(rng, torch):
+    def function(x, y):
+        return subfloor.remainder(x + 1, 7) * 2, subfloor.floor_divide(x, y) + 1
+
+    compiled = torch.compile(function, fullgraph=True, mode="reduce-overhead")
+    # It warms up, records, and then replays.
+    for a, b in sample(rng, (4, 2, 1000), "int32"):
+        results = compiled(upload(torch, a), upload(torch, b))
+        assert_same(download(torch, results), ((a + 1) % 7 * 2, a // b + 1))
 
 
 def test_torch_after_an_error(torch):
@@ -189,6 +259,8 @@ def test_cupy(rng):
         assert_same(subfloor.floor_divide(x, y).get(), numpy_divide(a, b))
         quotient = subfloor.floor_divide(x[::-1].T, y[:, 0])
         assert_same(quotient.get(), numpy_divide(a[::-1].T, b[:, 0]))
+        assert_same(tuple(z.get() for z in subfloor.divmod(x, y)), np.divmod(a, b))
+        assert_same(tuple(z.get() for z in subfloor.jit(split)(x, y)), split(a, b))
         assert subfloor.floor_divide(x, -7, out=x) is x
         assert_same(x.get(), a // -7)
 

@@ -177,9 +177,20 @@ def test_sizes_that_depend_on_data(tensor):
         assert_numpy(compiled(tensor(a)), a[a > 0][:, None] % a)
 
 
-def test_other_arrays_run_outside_the_graph():
-    compiled = torch.compile(lambda a: subfloor.remainder(a, 4) + 1, backend="eager")
-    assert compiled(np.array([-7, 10])).tolist() == [2, 3]
+def test_other_calls_run_outside_the_graph(tensor):
+    """Dynamo must not compile our own code, with its imitation of NumPy."""
+    shift = subfloor.jit(lambda x, n: np.where(x < 0, x % n, x + 0.1))
+
+    def function(a, n):
+        unsigned = subfloor.fmod(
+            np.array([2**40, 7], np.uint64), [3, 0], on_zero="zero"
+        )
+        return shift(a + 1, n), subfloor.full(1, np.float16(2), a.dtype), unsigned
+
+    compiled = torch.compile(function, backend="eager")
+    for n in (5, 6):
+        results = compiled(tensor([-8, 8], dtype=torch.int32), n)
+        assert [x.tolist() for x in results] == [[-7 % n, 9.1], [2], [1, 0]]
 
 
 def test_export_with_dynamic_shapes(rng, tensor):
