@@ -351,7 +351,8 @@ nb::object python::reinterpretInTorch(nb::handle memory,
 
 void python::bindTorch(nb::module_ &module) {
   module.def(
-      "use_torch", [](nb::handle module) { torch = new Torch(module); },
+      "use_torch",
+      [](nb::handle module) { torch = torch ? torch : new Torch(module); },
       "module"_a);
   module.def("import_tensor", importTensor, "tensor"_a, "writable"_a);
   module.def("needs_operator", needsOperator, "value"_a.none());

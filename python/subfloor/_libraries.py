@@ -3,14 +3,13 @@
 import functools
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _subfloor
+from . import _subfloor, _torch_hook
 from ._subfloor import Array, ArrayKind, Queue
-from ._torch_hook import register_operators
 
 View = NDArray[Any] | Array
 
@@ -120,25 +119,21 @@ class Torch(Library):
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
-        self.has_operators = register_operators()
         _subfloor.use_torch(self.torch)
 
     @staticmethod
     def needs_operator(*values: object) -> bool:
         """Whether a tracer, autograd or a subclass must see a call on the values."""
-        torch = sys.modules.get("torch")
-        if torch is None:
+        if not _torch_hook.has_operators:
             return False
-        has_tensor = any(isinstance(x, torch.Tensor) for x in values)
+        torch = sys.modules["torch"]
+        if not torch.compiler.is_dynamo_compiling():
+            return any(map(_subfloor.needs_operator, values))
         # Dynamo, the tracer of `torch.compile`, can follow only the operators.
-        if torch.compiler.is_dynamo_compiling():
-            if not has_tensor:
-                torch._dynamo.graph_break()
-            return has_tensor
+        has_tensor = any(isinstance(x, torch.Tensor) for x in values)
         if not has_tensor:
-            return False
-        has_operators = cast(Torch, get_instance(Torch)).has_operators
-        return has_operators and any(map(_subfloor.needs_operator, values))
+            torch._dynamo.graph_break()
+        return has_tensor
 
     def get_device(self, array: Any) -> int | None:
         return array.device.index if array.is_cuda else None

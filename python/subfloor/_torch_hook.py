@@ -4,6 +4,7 @@
 PyTorch ourselves would cost every user seconds.
 """
 
+import contextlib
 import importlib
 import sys
 from collections.abc import Sequence
@@ -11,14 +12,16 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+# Whether PyTorch is imported in full, and has our operators.
+has_operators = False
 
-def register_operators() -> bool:
-    """Returns False if PyTorch is too old for them."""
-    try:
+
+def _register_operators() -> None:
+    global has_operators
+    # A PyTorch that is too old for them must still import.
+    with contextlib.suppress(ImportError):
         importlib.import_module("._torch", __package__)
-    except ImportError:
-        return False
-    return True
+        has_operators = True
 
 
 class _Loader:
@@ -34,7 +37,7 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
         self._loader.exec_module(module)
-        register_operators()
+        _register_operators()
 
 
 class _Finder:
@@ -56,6 +59,6 @@ class _Finder:
 
 def wait_for_torch() -> None:
     if sys.modules.get("torch"):
-        register_operators()
+        _register_operators()
     else:
         sys.meta_path.insert(0, _Finder())

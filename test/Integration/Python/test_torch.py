@@ -296,8 +296,9 @@ def test_data_that_is_replaced_during_a_call_stays_alive(torch, halve, count):
 def test_without_the_exchange_api(torch):
     """As before PyTorch 2.10. The extension looks for it once in a process."""
     script = f"""if True:
-        import subfloor, torch
+        import torch
         torch.Tensor.__dlpack_c_exchange_api__ = None
+        import subfloor
         halve = subfloor.compile({HALVE!r}).main
         for size in (0, 3, 100_000):
             x = torch.full((2 * size + 1,), -57.0)[1::2]

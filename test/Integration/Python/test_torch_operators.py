@@ -101,6 +101,7 @@ def use_everything(a, b):
         subfloor.floor_divide(a, b),
         subfloor.remainder(a, a.shape[1]),
         subfloor.fmod(100, b),
+        subfloor.fmod(b, [[3], [-4]]),
         subfloor.ceil_divide(a, 2.5),
         subfloor.trunc_divide(a, b * 0, on_zero="zero"),
         subfloor.remainder(a, np.int64(7)),
@@ -114,6 +115,7 @@ def expect_everything(a, b):
         a // b,
         a % a.shape[1],
         np.fmod(100, b),
+        np.fmod(b, [[3], [-4]]),
         -(-a // 2.5),
         np.zeros_like(a),
         a % np.int64(7),
@@ -183,7 +185,7 @@ def test_other_calls_run_outside_the_graph(tensor):
 
     def function(a, n):
         unsigned = subfloor.fmod(
-            np.array([2**40, 7], np.uint64), [3, 0], on_zero="zero"
+            np.array([2**30, 7], np.uint32), [3, 0], on_zero="zero"
         )
         return shift(a + 1, n), subfloor.full(1, np.float16(2), a.dtype), unsigned
 
@@ -368,6 +370,7 @@ def test_plain_calls_skip_the_dispatcher(monkeypatch, tensor):
         (lambda x: subfloor.fmod(x, 2, x.double()), TypeError, "out is"),
         (lambda x: subfloor.fmod(x, 2, x.repeat(2, 1)), ValueError, "shape"),
         (lambda x: subfloor.fmod(x, np.ma.ones(2)), TypeError, "MaskedArray"),
+        (lambda x: subfloor.fmod(x, [[x]]), TypeError, "stack them"),
         (lambda x: subfloor.fmod(x, 2, on_zero="nan"), ValueError, "on_zero"),
         (lambda x: subfloor.fmod(x.cfloat(), 2), TypeError, "complex"),
         (lambda x: subfloor.fmod(x.char(), 300), OverflowError, "300"),
