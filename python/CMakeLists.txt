@@ -31,12 +31,15 @@ nanobind_add_module(SubfloorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/Elementwise.cpp
   src/Fill.cpp
   src/Function.cpp
+  src/InnerLoop.cpp
   src/Jit.cpp
   src/Module.cpp
   src/NumPy.cpp
+  src/Patch.cpp
   src/Text.cpp
   src/Torch.cpp
   src/TorchAllocator.cpp
+  src/UFunc.cpp
   src/View.cpp
 )
 set(package ${CMAKE_CURRENT_BINARY_DIR}/subfloor)
@@ -46,9 +49,11 @@ target_include_directories(SubfloorPython PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(SubfloorPython PRIVATE
   SUBFLOOR_VERSION="${PROJECT_VERSION}"
   NO_IMPORT_ARRAY
+  NO_IMPORT_UFUNC
   NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION
   NPY_TARGET_VERSION=NPY_2_0_API_VERSION
-  PY_ARRAY_UNIQUE_SYMBOL=subfloorNumPyAPI)
+  PY_ARRAY_UNIQUE_SYMBOL=subfloorNumPyAPI
+  PY_UFUNC_UNIQUE_SYMBOL=subfloorUFuncAPI)
 target_link_libraries(SubfloorPython PRIVATE
   Python::NumPy SubfloorCompiler SubfloorImport SubfloorRuntime)
 # Our LLVM must not meet those of JAX, Numba and Triton in the same process.

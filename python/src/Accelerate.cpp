@@ -43,6 +43,8 @@ static nb::object tryCall(const Division &division, PyObject *const *arguments,
     else if (!isText(name, "on_zero") || !isText(value, "error"))
       return {};
   }
+  if (out == Py_Ellipsis)
+    return {};
   return tryDivide(division, arguments[0], arguments[1], out, isZeroAllowed);
 }
 

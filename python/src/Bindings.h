@@ -12,8 +12,10 @@ void bindDivide(nanobind::module_ &module);
 void bindFill(nanobind::module_ &module);
 void bindFunction(nanobind::module_ &module);
 void bindJit(nanobind::module_ &module);
+void bindPatch(nanobind::module_ &module);
 void bindText(nanobind::module_ &module);
 void bindTorch(nanobind::module_ &module);
+void bindUFunc(nanobind::module_ &module);
 
 } // namespace subfloor::python
 

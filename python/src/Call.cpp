@@ -5,6 +5,7 @@
 #include "subfloor/Runtime/Machine.h"
 #include "llvm/ADT/ScopeExit.h"
 
+#include <atomic>
 #include <cstring>
 #include <ctime>
 #include <unistd.h>
@@ -12,14 +13,13 @@
 using namespace subfloor;
 using namespace subfloor::python;
 
-/// Guarded by the GIL.
-static int32_t numThreads = 0;
+static std::atomic<int32_t> numThreads = 0;
 
 void python::setNumThreads(int32_t count) { numThreads = count; }
 
 int32_t python::getNumThreads() {
-  return numThreads ? numThreads
-                    : static_cast<int32_t>(runtime::getDefaultNumThreads());
+  int32_t count = numThreads;
+  return count ? count : static_cast<int32_t>(runtime::getDefaultNumThreads());
 }
 
 SubfloorContext python::makeContext(const Queue *queue) {

@@ -10,6 +10,7 @@
 
 #include <mutex>
 #include <shared_mutex>
+#include <thread>
 
 using namespace subfloor;
 using namespace subfloor::python;
@@ -18,6 +19,7 @@ using namespace nb::literals;
 /// Shared by the threads that compile, so that `fork` and exit can wait for
 /// them.
 static std::shared_mutex compilerMutex;
+static bool hasExited = false;
 
 void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
   std::optional<std::string> failure;
@@ -39,14 +41,20 @@ void python::runCompiler(llvm::function_ref<llvm::Error()> work) {
     throw CompileError(llvm::StringRef(*failure).rtrim().str());
 }
 
+static llvm::Expected<Executable> compileAndLoad(llvm::MemoryBufferRef source,
+                                                 const CompileOptions &options,
+                                                 std::string &warnings) {
+  llvm::Expected<Program> program = Program::compile(source, options);
+  if (!program)
+    return program.takeError();
+  warnings = program->getWarnings().rtrim();
+  return Executable::load(std::move(*program));
+}
+
 Loaded::Loaded(llvm::MemoryBufferRef source, const CompileOptions &options)
     : isCuda(options.target == Target::CUDA) {
-  runCompiler([&]() -> llvm::Error {
-    llvm::Expected<Program> program = Program::compile(source, options);
-    if (!program)
-      return program.takeError();
-    warnings = program->getWarnings().rtrim();
-    return Executable::load(std::move(*program)).moveInto(executable);
+  runCompiler([&] {
+    return compileAndLoad(source, options, warnings).moveInto(executable);
   });
 }
 
@@ -67,28 +75,61 @@ void python::runKernel(SubfloorEntry entry, const Queue *queue,
 /// Tests change it, as the mock driver cannot run PTX.
 static std::string kernelFormat = CompileOptions().deviceFormat;
 
+static constexpr llvm::StringLiteral kKernelName = "<subfloor>";
+
+void Kernel::adopt(Executable executable) {
+  SubfloorEntry none = nullptr;
+  if (entry.compare_exchange_strong(none,
+                                    executable.getFunctions().front().entry))
+    new Executable(std::move(executable));
+}
+
+void Kernel::compile(const std::string &source, bool isCuda) {
+  CompileOptions options;
+  options.target = isCuda ? Target::CUDA : Target::CPU;
+  options.deviceFormat = kernelFormat;
+  adopt(*Loaded({source, kKernelName}, options).executable);
+}
+
+void Kernel::compileAside(std::string source, bool waits) {
+  auto work = [this, source = std::move(source)] {
+    std::shared_lock lock(compilerMutex);
+    if (hasExited)
+      return;
+    llvm::consumeError(runGuarded([&]() -> llvm::Error {
+      std::string warnings;
+      llvm::Expected<Executable> executable =
+          compileAndLoad({source, kKernelName}, CompileOptions(), warnings);
+      if (!executable)
+        return executable.takeError();
+      adopt(std::move(*executable));
+      return llvm::Error::success();
+    }));
+  };
+  try {
+    std::thread thread(std::move(work));
+    waits ? thread.join() : thread.detach();
+  } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
+    // The process may start no more threads, which is a failure like others.
+  }
+}
+
 void Kernel::run(llvm::function_ref<std::string()> getSource,
                  const Queue *queue, const SubfloorTensor *arguments,
                  SubfloorTensor *results, int64_t size) {
-  if (!entry) {
-    CompileOptions options;
-    options.target = queue ? Target::CUDA : Target::CPU;
-    options.deviceFormat = kernelFormat;
-    std::string source = getSource();
-    auto loaded = std::make_unique<Loaded>(
-        llvm::MemoryBufferRef(source, "<subfloor>"), options);
-    // Another thread may have been quicker.
-    if (!entry)
-      entry = loaded.release()->getFunctions().front().entry;
-  }
-  runKernel(entry, queue, arguments, results, size);
+  if (!getEntry())
+    compile(getSource(), /*isCuda=*/queue != nullptr);
+  runKernel(getEntry(), queue, arguments, results, size);
 }
 
 void python::bindCompile(nb::module_ &module) {
   // The child has another thread ID, so it cannot unlock, only start afresh.
   pthread_atfork([] { compilerMutex.lock(); }, [] { compilerMutex.unlock(); },
                  [] { new (&compilerMutex) std::shared_mutex; });
-  Py_AtExit([] { std::lock_guard wait(compilerMutex); });
+  Py_AtExit([] {
+    std::lock_guard wait(compilerMutex);
+    hasExited = true;
+  });
 
   static nb::handle errorType =
       check(PyErr_NewExceptionWithDoc(

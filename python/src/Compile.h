@@ -6,6 +6,8 @@
 #include "Call.h"
 #include "subfloor/Compiler/Executable.h"
 
+#include <atomic>
+
 namespace subfloor::python {
 
 /// Becomes `subfloor.CompileError`.
@@ -51,9 +53,20 @@ public:
            const SubfloorTensor *arguments, SubfloorTensor *results,
            int64_t size);
 
+  /// Null until it has been compiled. This needs no GIL.
+  SubfloorEntry getEntry() const { return entry; }
+
+  void compile(const std::string &source, bool isCuda);
+
+  /// Compiles for the CPU on another thread, and needs no GIL. A failure leaves
+  /// the entry null.
+  void compileAside(std::string source, bool waits);
+
 private:
-  /// Guarded by the GIL.
-  SubfloorEntry entry = nullptr;
+  /// Keeps the code for good, unless another thread has been quicker.
+  void adopt(Executable executable);
+
+  std::atomic<SubfloorEntry> entry = nullptr;
 };
 
 void bindCompile(nb::module_ &module);

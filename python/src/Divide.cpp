@@ -64,6 +64,9 @@ nb::object python::tryDivide(const Division &division, nb::handle a,
   if (!call.addArrays(caller))
     return {};
   prepare(division, call);
+  // A ufunc casts the results, and broadcasts the operands to their buffers.
+  if (caller.kind == ArrayKind::NumPy && !call.doBuffersFit())
+    return {};
   return finish(division, call, isZeroAllowed, caller.kind, caller.getQueue());
 }
 

@@ -26,15 +26,23 @@ inline constexpr Division kDivisions[] = {
 /// The division called `name`, or a ValueError.
 const Division &getDivision(std::string_view name);
 
+/// Which operands are `timedelta64`: an int64 whose least value means NaT.
+enum class Times { None, Dividend, Both };
+
 /// All that a kernel is specialised on. It serves any rank and layout.
 struct DivisionForm {
   const Division *division;
+  /// The first two decide the third.
   SubfloorDType lhs, rhs, result;
-  bool isScalarDivisor, isZeroAllowed, isCuda;
+  bool isScalarDivisor = false, isZeroAllowed = false, isCuda = false;
+  Times times = Times::None;
+  /// Fails wherever NumPy's loop might raise a floating-point flag, except for
+  /// the integer zero divisors that `isZeroAllowed` decides on.
+  bool isWatched = false;
 
   std::string getSource() const;
 
-  /// Needs the GIL.
+  /// Needs no GIL.
   Kernel &getKernel() const;
 };
 

@@ -19,6 +19,11 @@ std::string python::spellPort(SubfloorDType dtype, bool isCuda) {
                        isCuda ? "gpu" : "cpu");
 }
 
+bool python::isDTypeProbe(int64_t size) {
+  return nb::cast<bool>(nb::module_::import_("subfloor._elementwise")
+                            .attr("is_dtype_probe")(size));
+}
+
 //===----------------------------------------------------------------------===//
 // Layout
 //===----------------------------------------------------------------------===//
@@ -187,8 +192,14 @@ nb::object ElementwiseCall::run(ArrayKind kind, const Queue *queue,
   }
 
   llvm::ArrayRef<int64_t> shape = getShape(results.front());
-  if (!llvm::is_contained(shape, 0))
-    launch(arguments.data(), results.data(), llvm::product_of(shape));
+  int64_t size = llvm::is_contained(shape, 0) ? 0 : llvm::product_of(shape);
+  try {
+    if (size)
+      launch(arguments.data(), results.data(), size);
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_ZeroDivisionError) || !isDTypeProbe(size))
+      throw;
+  }
 
   for (Output &output : outputs) {
     if (output.buffer)

@@ -105,6 +105,11 @@ inline bool isSingleElement(const SubfloorTensor &tensor) {
   return llvm::all_of(getShape(tensor), [](int64_t n) { return n == 1; });
 }
 
+/// Whether a call on `size` elements comes from Dask, which learns the dtypes
+/// of a function by trying it on zeros. Those are no data, so they must not
+/// raise.
+bool isDTypeProbe(int64_t size);
+
 /// The unranked port of an entry that applies a kernel, as MLIR text.
 std::string spellPort(SubfloorDType dtype, bool isCuda);
 

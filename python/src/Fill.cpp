@@ -5,6 +5,7 @@
 #include "Compile.h"
 #include "Torch.h"
 #include "subfloor/Dialect/Scalar.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace subfloor;
@@ -82,7 +83,7 @@ static std::string getSource(SubfloorDType dtype) {
       getInfo(dtype).name);
 }
 
-/// Fills a row-major `tensor` with a value that has been converted for it.
+/// Fills a contiguous `tensor` with a value that has been converted for it.
 static void fill(SubfloorTensor &tensor, const Scalar &value,
                  const Queue *queue) {
   int64_t integer = 0;
@@ -113,7 +114,8 @@ static void fill(SubfloorTensor &tensor, const Scalar &value,
 /// A `value` of None leaves the contents unspecified. Pinned memory comes from
 /// the queue's device, but the CPU fills it.
 static nb::object full(nb::handle shape, nb::handle value, nb::handle dtype,
-                       bool isPinned, ArrayKind kind, const Queue *queue) {
+                       bool isColumnMajor, bool isPinned, ArrayKind kind,
+                       const Queue *queue) {
   if (kind == ArrayKind::Torch)
     refuseTracing();
   SubfloorTensor tensor;
@@ -127,23 +129,28 @@ static nb::object full(nb::handle shape, nb::handle value, nb::handle dtype,
     element = valueOrThrow(
         readScalar(value).convertTo(static_cast<DType>(tensor.dtype)),
         SUBFLOOR_VALUE_DOES_NOT_FIT);
-  nb::object array = allocate(tensor, {}, kind, queue);
+  llvm::SmallVector<int> order;
+  if (isColumnMajor)
+    llvm::append_range(order, llvm::reverse(llvm::seq(tensor.rank)));
+  nb::object array = allocate(tensor, order, kind, queue);
   if (element)
     fill(tensor, *element, isPinned ? nullptr : queue);
   return array;
 }
 
 /// NumPy gets zeroed pages from the system, which cost nothing until used (E1).
-static nb::object zeros(nb::handle shape, nb::handle dtypeLike) {
+static nb::object zeros(nb::handle shape, nb::handle dtypeLike,
+                        bool isColumnMajor) {
   SubfloorTensor tensor;
   SubfloorDType dtype = getDType(dtypeLike);
   readShape(shape, tensor);
   getNumPyDType(dtype).inc_ref();
-  return check(PyArray_Zeros(tensor.rank, tensor.shape, getDescr(dtype), 0));
+  return check(
+      PyArray_Zeros(tensor.rank, tensor.shape, getDescr(dtype), isColumnMajor));
 }
 
 void python::bindFill(nb::module_ &module) {
   module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
-             "pinned"_a, "kind"_a, "queue"_a.none());
-  module.def("zeros", zeros, "shape"_a, "dtype"_a.none());
+             "column_major"_a, "pinned"_a, "kind"_a, "queue"_a.none());
+  module.def("zeros", zeros, "shape"_a, "dtype"_a.none(), "column_major"_a);
 }

@@ -41,8 +41,10 @@ NB_MODULE(_subfloor, module) {
   bindFill(module);
   bindFunction(module);
   bindJit(module);
+  bindPatch(module);
   bindText(module);
   bindTorch(module);
+  bindUFunc(module);
   module.def("set_num_threads", setNumThreads, "count"_a);
   module.def("get_num_threads", getNumThreads);
   module.def(

@@ -1,7 +1,8 @@
 //===- NumPy.cpp - NumPy's C API and its dtypes ---------------------------===//
 
-// This file holds the API's table of functions.
+// This file holds the API's tables of functions.
 #undef NO_IMPORT_ARRAY
+#undef NO_IMPORT_UFUNC
 #include "NumPy.h"
 
 #include "Call.h"
@@ -17,39 +18,53 @@ using namespace subfloor::python;
 /// Indexed by SubfloorDType, and never released.
 static nb::handle numPyDTypes[kNumDTypes];
 
+/// The inverse for NumPy's own types, indexed by their numbers.
+static std::optional<SubfloorDType> dtypesByNumber[NPY_NTYPES_LEGACY];
+
 void python::initializeNumPy() {
-  if (PyArray_ImportNumPyAPI() < 0)
+  if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0)
     throw nb::python_error();
-  nb::module_::import_("ml_dtypes");
-  nb::object makeDType = nb::module_::import_("numpy").attr("dtype");
   for (unsigned i = 0; i < kNumDTypes; ++i)
-    numPyDTypes[i] = makeDType(kDTypeInfos[i].name).release();
+    if (auto dtype = static_cast<SubfloorDType>(i); dtype != SUBFLOOR_BFLOAT16)
+      dtypesByNumber[getDescr(dtype)->type_num] = dtype;
+  // `long` and `long long` are two types with the same values.
+  dtypesByNumber[NPY_LONGLONG] = SUBFLOOR_INT64;
+  dtypesByNumber[NPY_ULONGLONG] = SUBFLOOR_UINT64;
 }
 
 nb::handle python::getNumPyDType(SubfloorDType dtype) {
-  return numPyDTypes[dtype];
+  nb::handle &known = numPyDTypes[dtype];
+  if (!known.is_valid()) {
+    if (dtype == SUBFLOOR_BFLOAT16)
+      nb::module_::import_("ml_dtypes");
+    known = nb::module_::import_("numpy")
+                .attr("dtype")(getInfo(dtype).name)
+                .release();
+  }
+  return known;
 }
 
-std::optional<SubfloorDType> python::findDType(PyArray_Descr *descr) {
-  // `long` and `long long` are two types with the same values.
-  int number = descr->type_num;
-  if (number == NPY_LONGLONG || number == NPY_ULONGLONG)
-    return number == NPY_LONGLONG ? SUBFLOOR_INT64 : SUBFLOOR_UINT64;
-  for (unsigned i = 0; i < kNumDTypes; ++i)
-    if (auto dtype = static_cast<SubfloorDType>(i);
-        getDescr(dtype)->type_num == number)
-      return dtype;
+std::optional<SubfloorDType> python::findDType(int typeNumber) {
+  if (typeNumber >= 0 && typeNumber < NPY_NTYPES_LEGACY)
+    return dtypesByNumber[typeNumber];
+  bool mayBeBFloat16 =
+      numPyDTypes[SUBFLOOR_BFLOAT16].is_valid() ||
+      PyDict_GetItemString(PyImport_GetModuleDict(), "ml_dtypes");
+  if (mayBeBFloat16 && typeNumber == getDescr(SUBFLOOR_BFLOAT16)->type_num)
+    return SUBFLOOR_BFLOAT16;
   return std::nullopt;
 }
 
 SubfloorDType python::getDType(nb::handle dtypeLike) {
-  if (dtypeLike.is_none())
-    throw nb::type_error("a dtype is required");
+  // NumPy does not know this name until ml_dtypes has been imported.
+  if (PyUnicode_Check(dtypeLike.ptr()) &&
+      PyUnicode_CompareWithASCIIString(dtypeLike.ptr(), "bfloat16") == 0)
+    return SUBFLOOR_BFLOAT16;
   PyArray_Descr *descr = nullptr;
   if (!PyArray_DescrConverter(dtypeLike.ptr(), &descr))
     throw nb::python_error();
   nb::object owner = nb::steal(reinterpret_cast<PyObject *>(descr));
-  std::optional<SubfloorDType> dtype = findDType(descr);
+  std::optional<SubfloorDType> dtype = findDType(descr->type_num);
   if (!dtype || !PyArray_ISNBO(descr->byteorder))
     nb::raise_type_error("the dtype %s is not supported",
                          nb::str(owner).c_str());

@@ -7,6 +7,7 @@
 
 #include <nanobind/nanobind.h>
 #include <numpy/ndarrayobject.h>
+#include <numpy/ufuncobject.h>
 
 #include <optional>
 
@@ -17,11 +18,11 @@ namespace nb = nanobind;
 /// Must come before any other use of NumPy.
 void initializeNumPy();
 
-/// NumPy's name for `dtype`; bfloat16 is that of ml_dtypes.
+/// NumPy's name for `dtype`. Only bfloat16 imports ml_dtypes, which has it.
 nb::handle getNumPyDType(SubfloorDType dtype);
 
-/// The inverse, whatever the byte order.
-std::optional<SubfloorDType> findDType(PyArray_Descr *descr);
+/// The inverse, given the number of a type.
+std::optional<SubfloorDType> findDType(int typeNumber);
 
 /// The dtype of anything that `numpy.dtype` takes, or a TypeError.
 SubfloorDType getDType(nb::handle dtypeLike);

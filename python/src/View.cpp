@@ -10,7 +10,6 @@ using namespace subfloor::python;
 
 View::View(nb::handle array, Access access) : source(array) {
   if (PyArray_CheckExact(array.ptr())) {
-    kind = ArrayKind::NumPy;
     readNumPy();
   } else if (isTorchTensor(array)) {
     storage = borrowTensor(array, access, tensor, device);
@@ -25,13 +24,23 @@ View::View(nb::handle array, Access access) : source(array) {
 }
 
 void View::readNumPy() {
-  std::optional<SubfloorDType> dtype =
-      findDType(PyArray_DESCR(asNumPy(source)));
-  tensor.dtype = dtype ? *dtype : getDType(source.attr("dtype"));
+  std::optional<SubfloorDType> dtype = findDType(PyArray_TYPE(asNumPy(source)));
+  if (!dtype || PyArray_NDIM(asNumPy(source)) > SUBFLOOR_MAX_RANK)
+    return;
+  kind = ArrayKind::NumPy;
+  tensor.dtype = *dtype;
   if (describe(asNumPy(source), tensor))
     return;
   copy = source.attr("astype")(getNumPyDType(tensor.dtype));
   describe(asNumPy(copy), tensor);
+}
+
+void View::refuse() const {
+  if (PyArray_CheckExact(source.ptr())) {
+    checkRank(PyArray_NDIM(asNumPy(source)));
+    getDType(source.attr("dtype"));
+  }
+  throw nb::type_error("expected an array");
 }
 
 void View::prepareToWrite() {

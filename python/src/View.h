@@ -11,8 +11,9 @@ namespace subfloor::python {
 /// cannot express go through a copy.
 class View {
 public:
-  /// Takes a NumPy array, an Array or an ordinary PyTorch tensor.
-  /// Anything else leaves it invalid, and is for `_libraries.py` to convert.
+  /// Takes a NumPy array, an Array or an ordinary PyTorch tensor, with a dtype
+  /// and a rank that the runtime has. Anything else leaves it invalid, and is
+  /// for `_libraries.py` to convert.
   View(nb::handle array, Access access);
 
   bool isValid() const { return kind.has_value(); }
@@ -20,7 +21,7 @@ public:
   /// Throws unless the view is valid.
   const SubfloorTensor &getTensor() const {
     if (!isValid())
-      throw nb::type_error("expected an array");
+      refuse();
     return tensor;
   }
 
@@ -33,6 +34,7 @@ public:
 
 private:
   void readNumPy();
+  [[noreturn]] void refuse() const;
   void prepareToWrite();
 
   SubfloorTensor tensor;

@@ -12,6 +12,7 @@ from ._compile import (
 from ._divide import ceil_divide, divmod, floor_divide, fmod, remainder, trunc_divide
 from ._jit import JitFunction, jit
 from ._ops import empty, full, get_num_threads, set_num_threads
+from ._patch import patch_numpy, unpatch_numpy
 from ._subfloor import Array, CompileError
 from ._subfloor import __version__ as __version__
 
@@ -33,9 +34,11 @@ __all__ = [
     "import_paddle",
     "jit",
     "optimize",
+    "patch_numpy",
     "remainder",
     "set_num_threads",
     "trunc_divide",
+    "unpatch_numpy",
 ]
 
 _torch_hook.wait_for_torch()

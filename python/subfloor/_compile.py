@@ -73,7 +73,7 @@ class Function(_subfloor.Function):
         elif device is not None:
             raise ValueError(
                 f"{self.__name__} was compiled for the CPU, but an array is on a "
-                "CUDA device; compile it with target='cuda'"
+                'CUDA device; compile it with target="cuda"'
             )
 
         views = tuple(
@@ -160,6 +160,13 @@ def _load_function(request: _Request, name: str) -> Function:
     return _load(request)[name]
 
 
+def _names_file(text: str) -> bool:
+    # A program of one line that ends in a file's name does so in a comment.
+    if "\n" in text or "//" in text:
+        return False
+    return text.lower().endswith((".mlir", ".mlirbc")) or os.path.isfile(text)
+
+
 def _read(source: Source) -> tuple[bytes, str]:
     """Returns the bytes, and the name that locations use."""
     name = "<string>"
@@ -167,6 +174,10 @@ def _read(source: Source) -> tuple[bytes, str]:
         name = os.fsencode(source).decode(errors="replace")
         source = Path(source).read_bytes()
     elif isinstance(source, str):
+        if _names_file(source):
+            raise _subfloor.CompileError(
+                f"a str is source text; to read a file, pass pathlib.Path({source!r})"
+            )
         source = source.encode()
     elif not isinstance(source, bytes):
         raise TypeError(f"expected text, bytes or a path, not {type(source).__name__}")
@@ -186,13 +197,32 @@ def compile(
     chip: str | None = None,
     device_format: Literal["ptx", "cubin", "bitcode"] = "ptx",
 ) -> Executable:
-    """Compiles MLIR text, bytecode, or the file at a `pathlib.Path`.
+    """Compile an MLIR program, and load it into this process.
 
-    `cpu` is an LLVM CPU name and `chip` a GPU architecture such as "sm_90"; both
-    default to this machine's. Raises CompileError with the diagnostics.
+    Parameters
+    ----------
+    source : str, bytes or pathlib.Path
+        MLIR text, bytecode, or the file that holds either.
+    target : {"cpu", "cuda"}, default "cpu"
+    cpu : str, optional
+        An LLVM CPU name. The default is this machine's.
+    chip : str, optional
+        A GPU architecture such as "sm_90". The default is this machine's.
+    device_format : {"ptx", "cubin", "bitcode"}, default "ptx"
+        How the GPU's code is kept.
+
+    Returns
+    -------
+    Executable
+        Has an attribute for each public function.
+
+    Raises
+    ------
+    CompileError
+        If the program is refused. The message holds the diagnostics.
     """
     if target not in ("cpu", "cuda"):
-        raise ValueError(f"target must be 'cpu' or 'cuda', not {target!r}")
+        raise ValueError(f'target must be "cpu" or "cuda", not {target!r}')
     data, name = _read(source)
     request = _Request(
         data, name, target == "cuda", cpu or "", chip or "", device_format
@@ -203,7 +233,20 @@ def compile(
 
 
 def optimize(source: Source, pipeline: str = "canonicalize") -> str:
-    """Returns the program after a pass pipeline, such as "canonicalize,cse"."""
+    """Run a pass pipeline on a program.
+
+    Parameters
+    ----------
+    source : str, bytes or pathlib.Path
+        As for `compile`.
+    pipeline : str, default "canonicalize"
+        Passes of Subfloor's and MLIR's general ones, such as "canonicalize,cse".
+
+    Returns
+    -------
+    str
+        The resulting MLIR text.
+    """
     text, diagnostics = _subfloor.optimize(*_read(source), pipeline)
     _warn(diagnostics)
     return text
@@ -215,10 +258,21 @@ def import_paddle(
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     convert: bool = True,
 ) -> str:
-    """Returns a saved Paddle program (its path, or its bytes) as MLIR text.
+    """Convert a saved Paddle program. What was converted is logged at INFO level.
 
-    `input_shapes` fixes dynamic dimensions of the named inputs. Without `convert`
-    every op stays a `paddle.*` op. What was converted is logged at INFO level.
+    Parameters
+    ----------
+    model : str, pathlib.Path or bytes
+        The path of the program, or its contents.
+    input_shapes : dict of str to sequence of int, optional
+        Fixes the dynamic dimensions of the named inputs.
+    convert : bool, default True
+        If false, every op stays a `paddle.*` op.
+
+    Returns
+    -------
+    str
+        MLIR text.
     """
     if isinstance(model, bytes):
         data, name = model, "<bytes>"

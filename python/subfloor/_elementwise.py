@@ -1,5 +1,6 @@
 """Elementwise calls on arrays that the extension cannot read by itself."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,20 @@ from ._subfloor import ArrayKind, Queue
 Runner = Callable[
     [tuple[View | float, ...], tuple[View | None, ...], ArrayKind, Queue | None], Any
 ]
+
+# The functions of Dask that try a function on made-up values, of at most two rows.
+_PROBES = frozenset({"apply_infer_dtype", "emulate", "_meta"})
+
+
+def is_dtype_probe(size: int) -> bool:
+    """Whether the current call, on `size` elements, is Dask's probe of its dtype."""
+    frame = inspect.currentframe() if size <= 2 else None
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if frame.f_code.co_name in _PROBES and module.startswith("dask."):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def allows_zero(on_zero: str) -> bool:

@@ -66,6 +66,16 @@ class NumPy(Library):
     def get_device(self, array: Any) -> None:
         return None
 
+    def is_buffer(self, value: Any) -> bool:
+        """Whether `view` loses nothing of a value that the extension cannot read."""
+        if hasattr(value, "__array_ufunc__") or isinstance(value, np.generic):
+            return type(value) is np.memmap
+        try:
+            memoryview(value)
+        except TypeError:
+            return False
+        return True
+
     def view(self, array: Any, queue: Queue | None, writable: bool = False) -> View:
         if isinstance(array, np.ndarray | list | tuple):
             _refuse_subclasses(array)
@@ -79,6 +89,22 @@ class NumPy(Library):
         if writable and not isinstance(array, np.ndarray | memoryview):
             raise TypeError(f"out must be an array, not {_name_type(array)}")
         return _subfloor.convert(np.asarray, array)
+
+
+class Arrow(Library):
+    """PyArrow, whose DLPack lends only some of its arrays."""
+
+    def get_device(self, array: Any) -> int | None:
+        is_plain = hasattr(array, "__dlpack__") and not array.null_count
+        types = sys.modules["pyarrow"].types
+        if not is_plain or not (
+            types.is_integer(array.type) or types.is_floating(array.type)
+        ):
+            raise TypeError(
+                "an Arrow array must be one chunk of numbers with no nulls; pass its "
+                "to_numpy(), or pandas.arrays.ArrowExtensionArray(array) to keep nulls"
+            )
+        return super().get_device(array)
 
 
 class ArrayApi(Library):
@@ -207,6 +233,8 @@ def get_library(value: Any) -> Library:
 def _find_library(value: Any) -> Library:
     if is_instance(value, "torch.fx", "Proxy"):
         raise TypeError("Subfloor cannot run under the tracer of torch.fx")
+    if any(is_instance(value, "pyarrow", name) for name in ("Array", "ChunkedArray")):
+        return get_instance(Arrow)
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         return NUMPY
     if is_instance(value, "torch", "Tensor"):
@@ -217,7 +245,8 @@ def _find_library(value: Any) -> Library:
         return get_instance(CuPy)
     if hasattr(value, "__array_namespace__"):
         return get_instance(ArrayApi, value.__array_namespace__())
-    return DLPACK
+    # A wrapper, such as one that adds a unit, would lend only its elements.
+    return NUMPY if getattr(type(value), "__array_ufunc__", None) else DLPACK
 
 
 def choose_library(libraries: Sequence[Library]) -> Library:

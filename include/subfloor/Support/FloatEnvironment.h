@@ -27,8 +27,6 @@ public:
   // The x87 unit counts as well as SSE: the C library takes the rounding mode
   // from it, and raises some exceptions there.
   DefaultFloatEnvironment() {
-    constexpr uint32_t kSSEFlags = 0x3F, kDefaultSSEModes = 0x1F80;
-    static constexpr uint16_t kDefaultX87Modes = 0x37F;
     if ((saved.sse & ~kSSEFlags) != kDefaultSSEModes)
       writeSSE(kDefaultSSEModes);
     // An exception that is pending would trap as the modes are loaded.
@@ -43,7 +41,16 @@ public:
       writeX87(saved.x87Modes, saved.x87Flags);
   }
 
+  /// Whether the thread had the default modes already.
+  bool wasDefault() const {
+    return (saved.sse & ~kSSEFlags) == kDefaultSSEModes &&
+           saved.x87Modes == kDefaultX87Modes;
+  }
+
 private:
+  static constexpr uint32_t kSSEFlags = 0x3F, kDefaultSSEModes = 0x1F80;
+  static constexpr uint16_t kDefaultX87Modes = 0x37F;
+
   struct State {
     uint32_t sse;
     uint16_t x87Modes, x87Flags;
@@ -85,6 +92,8 @@ private:
       asm volatile("msr fpcr, %0" : : "r"(modes) : "memory");
   }
 
+  bool wasDefault() const { return modes == 0; }
+
 private:
   uint64_t modes, flags;
 #else
@@ -93,6 +102,9 @@ private:
     std::fesetenv(FE_DFL_ENV);
   }
   ~DefaultFloatEnvironment() { std::fesetenv(&saved); }
+
+  /// Standard C++ cannot tell.
+  bool wasDefault() const { return false; }
 
 private:
   std::fenv_t saved;

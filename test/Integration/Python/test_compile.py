@@ -172,3 +172,11 @@ def test_dask_example():
     example = [sys.executable, ROOT / "examples/dask_chunks.py"]
     output = subprocess.check_output(example, text=True, timeout=300)
     assert output == "28 chunks, equal to NumPy: True\n"
+
+
+def test_path_as_text(tmp_path):
+    (tmp_path / "program").write_text(DIVIDE)
+    for name in ["missing.mlir", str(tmp_path / "program")]:
+        with pytest.raises(subfloor.CompileError, match=r"pass pathlib\.Path"):
+            subfloor.compile(name)
+    assert "module" in subfloor.optimize("// empty.mlir")

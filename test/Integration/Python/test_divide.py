@@ -88,11 +88,10 @@ def test_dimensions_that_cannot_merge(rng):
     assert_same(subfloor.floor_divide(a, b), a // b)
 
 
-def test_rank_limit():
-    a = np.full((1,) * 32, 7)
+@pytest.mark.parametrize("rank", [32, 33])
+def test_highest_ranks(rank):
+    a = np.full((1,) * rank, 7)
     assert_same(subfloor.floor_divide(a, a), a // a)
-    with pytest.raises(ValueError, match="limit is 32"):
-        subfloor.floor_divide(a[None], a)
 
 
 def test_large_arrays(rng):
@@ -199,7 +198,6 @@ def test_zero_divisor():
 
 
 ONES = np.ones(3, np.int32)
-MASKED = np.ma.masked_array(ONES, [0, 1, 0])
 HUGE = np.broadcast_to(np.int32(1), (2**28, 1))
 
 
@@ -208,23 +206,18 @@ HUGE = np.broadcast_to(np.int32(1), (2**28, 1))
     [
         ((ONES, ONES[:2]), ValueError, r"\[3\] and \[2\]"),
         ((ONES, ONES, None, "ignore"), ValueError, "on_zero"),
-        ((ONES, ONES, np.ones(4, np.int32)), ValueError, "out has the shape"),
-        ((ONES, ONES, np.ones(3, np.int64)), TypeError, "out is int64"),
+        ((ONES, ONES, np.ones(4, np.int32)), ValueError, "broadcast"),
+        ((ONES, 0.5, ONES), TypeError, "Cannot cast"),
         ((ONES, ONES, np.frombuffer(bytes(12), np.int32)), ValueError, "read-only"),
         (
             (ONES, ONES, np.lib.stride_tricks.as_strided(ONES, strides=[0])),
             ValueError,
             "share memory",
         ),
-        ((ONES, ONES, [0, 0, 0]), TypeError, "out must be an array"),
-        ((MASKED, ONES), TypeError, "MaskedArray"),
-        ((ONES, ONES, MASKED), TypeError, "MaskedArray"),
-        ((ONES, "2"), TypeError, "got str"),
-        ((None, ONES), TypeError, "got NoneType"),
+        ((ONES, ONES, [0, 0, 0]), TypeError, "return arrays must be"),
+        ((ONES, "2"), TypeError, "not supported"),
+        ((None, ONES), TypeError, "NoneType"),
         ((ONES, 1j), TypeError, "floor_divide"),
-        ((ONES.astype(object), 1), TypeError, "object"),
-        ((ONES.astype("m8[s]"), 1), TypeError, "timedelta64"),
-        ((ONES.astype(np.longdouble), 1), TypeError, "float128"),
         ((HUGE, HUGE.T), MemoryError, "allocate"),
     ],
 )

@@ -15,6 +15,27 @@ def test_each_dtype_and_shape(shape, dtype):
 
 
 @pytest.mark.parametrize(
+    "value", [True, 7, 2**63, 0.5, 1j, np.int8(3), [1, 2, 3], [[0.5], [2]]], ids=str
+)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_numpys_signature(value, order):
+    options = {"shape": (2, 3), "order": order, "device": None}
+    for actual, expected in [
+        (
+            subfloor.full(fill_value=value, **options),
+            np.full(fill_value=value, **options),
+        ),
+        (subfloor.empty(**options), np.zeros(**options)),
+    ]:
+        assert_same(actual, expected)
+        assert actual.strides == expected.strides
+
+
+def test_several_values_are_converted():
+    assert_same(subfloor.full((2, 2), [1.9, -2], "int8"), np.int8([[1, -2]] * 2))
+
+
+@pytest.mark.parametrize(
     ("value", "dtype", "expected"),
     [
         (2**64 - 1, "uint64", 2**64 - 1),
@@ -55,7 +76,8 @@ def test_values(value, dtype, expected):
         ((3, [1, 2], "int32"), ValueError),
         ((3, None, "int32"), TypeError),
         ((3, b"1", "int32"), TypeError),
-        ((3, 1, None), TypeError),
+        ((2, [1, 256], "uint8"), OverflowError),
+        ((3, "1"), TypeError),
         ((3, [None], "int32"), TypeError),
         ((3, np.ma.masked, "float64"), TypeError),
         ((3, 1, "U3"), TypeError),

@@ -1,0 +1,213 @@
+//===- UFunc.cpp - Real ufuncs around our kernels -------------------------===//
+//
+// NumPy's machinery brings `where=`, casting, reductions, subclasses and
+// `__array_ufunc__`. Each of our ufuncs has the loops and the promotion of
+// NumPy's own, with our kernels in the loops that we have one for.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Bindings.h"
+#include "Elementwise.h"
+#include "InnerLoop.h"
+#include "subfloor/Support/FloatEnvironment.h"
+
+#include <nanobind/stl/string.h>
+
+#include <deque>
+
+using namespace subfloor;
+using namespace subfloor::python;
+using namespace nb::literals;
+
+namespace {
+struct Loop {
+  /// Unset in a loop that we have no kernel for.
+  DivisionForm form;
+  /// NumPy's loop for the same bits, or null.
+  PyUFuncGenericFunction numPyLoop = nullptr;
+  void *numPyState = nullptr;
+};
+
+/// All that one of our ufuncs points to. It is never released.
+struct Definition {
+  const Division &division;
+  bool isZeroAllowed;
+  std::string name;
+  /// Takes the calls of the ufunc.
+  nb::object front;
+
+  /// The ufunc of NumPy's whose promotion it has.
+  PyUFuncObject *model = nullptr;
+  /// What a call of the ufunc would run if it had no `front`.
+  vectorcallfunc machinery = nullptr;
+
+  std::deque<Loop> loops = {};
+  std::vector<PyUFuncGenericFunction> functions = {};
+  std::vector<void *> states = {};
+  std::vector<char> types = {};
+  bool hasBFloat16 = false;
+
+  Loop *addLoop(DivisionForm form) {
+    form.isZeroAllowed = isZeroAllowed && getInfo(form.result).isInteger();
+    return &loops.emplace_back(Loop{form});
+  }
+};
+} // namespace
+
+static Definition &getDefinition(PyObject *ufunc) {
+  return *static_cast<Definition *>(
+      reinterpret_cast<PyUFuncObject *>(ufunc)->ptr);
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+/// Runs what needs Python. NumPy raises the error that it throws, if any.
+static void runInPython(llvm::function_ref<void()> work) {
+  runWithGil([&] {
+    // NumPy goes on with the next rows after an error.
+    if (!PyErr_Occurred())
+      Py_XDECREF(catchErrors([&] { return work(), nb::none(); }));
+  });
+}
+
+static bool hasZeroDivisor(const Row &row) {
+  for (npy_intp i = 0; i < row.getSize(); ++i)
+    if (row.isDivisorAll(i, 0))
+      return true;
+  return false;
+}
+
+/// Below this, as between the gaps of `where=`, NumPy's loop is the quicker.
+static constexpr npy_intp kLeastKernelSize = 32;
+
+/// Drops the flags from which NumPy would make warnings, as our kernels do.
+static void divideInNumPy(char **data, const npy_intp *sizes,
+                          const npy_intp *steps, void *state) {
+  const auto &loop = *static_cast<const Loop *>(state);
+  DefaultFloatEnvironment environment;
+  loop.numPyLoop(data, sizes, steps, loop.numPyState);
+}
+
+static void divideRow(char **data, const npy_intp *sizes, const npy_intp *steps,
+                      void *state) {
+  const auto &loop = *static_cast<const Loop *>(state);
+  DivisionForm form = loop.form;
+  Row row(form, data, *sizes, steps);
+  if (row.getSize() == 0)
+    return;
+  bool isShort = row.getSize() < kLeastKernelSize;
+  if (loop.numPyLoop && (isShort || !row.isParallel()) &&
+      (form.isZeroAllowed || !getInfo(form.result).isInteger() ||
+       !hasZeroDivisor(row)))
+    return divideInNumPy(data, sizes, steps, state);
+
+  form.isScalarDivisor = row.hasOneDivisor();
+  Kernel &kernel = form.getKernel();
+  if (!kernel.getEntry())
+    runInPython([&] { kernel.compile(form.getSource(), /*isCuda=*/false); });
+  SubfloorContext context = makeContext(/*queue=*/nullptr);
+  npy_intp step = row.isParallel() ? row.getSize() : 1;
+  for (; kernel.getEntry() && row.getSize(); row.dropFront(step)) {
+    SubfloorStatus status = row.run(kernel.getEntry(), context, step);
+    if (status == SUBFLOOR_OK)
+      continue;
+    return runInPython([&] {
+      if (status != SUBFLOOR_DIVISION_BY_ZERO || !isDTypeProbe(*sizes))
+        throwError(status, context.error);
+    });
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Ufuncs
+//===----------------------------------------------------------------------===//
+
+static int resolveTypes(PyUFuncObject *ufunc, NPY_CASTING casting,
+                        PyArrayObject **operands, PyObject *signature,
+                        PyArray_Descr **dtypes) {
+  Definition &definition = getDefinition(reinterpret_cast<PyObject *>(ufunc));
+  int status = definition.model->type_resolver(definition.model, casting,
+                                               operands, signature, dtypes);
+  if (status < 0 || definition.hasBFloat16 ||
+      findDType(dtypes[0]->type_num) != SUBFLOOR_BFLOAT16)
+    return status;
+  // This dtype has no number until ml_dtypes has been imported.
+  definition.hasBFloat16 = true;
+  Loop *loop = definition.addLoop({&definition.division, SUBFLOOR_BFLOAT16,
+                                   SUBFLOOR_BFLOAT16, SUBFLOOR_BFLOAT16});
+  return PyUFunc_RegisterLoopForType(ufunc, dtypes[0]->type_num, divideRow,
+                                     /*arg_types=*/nullptr, loop);
+}
+
+/// Copies the model's table of loops. A division that NumPy lacks keeps only
+/// those that we have a kernel for.
+static void defineLoops(Definition &definition) {
+  PyUFuncObject *namesake = findNumPyUFunc(definition.division);
+  definition.model = namesake ? namesake : findNumPyUFunc(kDivisions[0]);
+  const PyUFuncObject &model = *definition.model;
+  for (int i = 0; i < model.ntypes; ++i) {
+    llvm::ArrayRef<char> types = getLoopTypes(model, i);
+    std::optional<DivisionForm> form = findForm(definition.division, types);
+    if (!form && !namesake)
+      continue;
+    Loop *loop =
+        form ? definition.addLoop(*form) : &definition.loops.emplace_back();
+    if (namesake && loop->form.times == Times::None) {
+      loop->numPyLoop = model.functions[i];
+      loop->numPyState = model.data ? model.data[i] : nullptr;
+    }
+    definition.functions.push_back(form ? divideRow : divideInNumPy);
+    definition.states.push_back(loop);
+    llvm::append_range(definition.types, types);
+  }
+}
+
+/// A library that wraps arrays calls the ufunc again on what it has unwrapped.
+/// Those calls go to `front`, so that they get the direct way too.
+static nb::object makeUFunc(const std::string &name,
+                            const std::string &division, bool isZeroAllowed,
+                            nb::object front) {
+  auto &definition = *new Definition{getDivision(division), isZeroAllowed, name,
+                                     std::move(front)};
+  defineLoops(definition);
+  nb::object object = check(PyUFunc_FromFuncAndData(
+      definition.functions.data(), definition.states.data(),
+      definition.types.data(), static_cast<int>(definition.functions.size()),
+      /*nin=*/2, definition.model->nout, PyUFunc_None, definition.name.c_str(),
+      /*doc=*/nullptr, /*unused=*/0));
+  auto *ufunc = reinterpret_cast<PyUFuncObject *>(object.inc_ref().ptr());
+  ufunc->ptr = &definition;
+  ufunc->type_resolver = resolveTypes;
+  definition.machinery = std::exchange(
+      ufunc->vectorcall, [](PyObject *self, PyObject *const *arguments,
+                            size_t flags, PyObject *keywords) {
+        return PyObject_Vectorcall(getDefinition(self).front.ptr(), arguments,
+                                   flags, keywords);
+      });
+  return object;
+}
+
+/// Takes one of our ufuncs and then its arguments, and bypasses its `front`.
+static PyObject *callUFunc(PyObject *, PyObject *const *arguments,
+                           Py_ssize_t count, PyObject *keywords) {
+  if (count == 0 || !PyObject_TypeCheck(arguments[0], &PyUFunc_Type) ||
+      reinterpret_cast<PyUFuncObject *>(arguments[0])->type_resolver !=
+          resolveTypes)
+    return PyErr_Format(PyExc_TypeError, "expected a ufunc of Subfloor's");
+  return getDefinition(arguments[0])
+      .machinery(arguments[0], arguments + 1, count - 1, keywords);
+}
+
+void python::bindUFunc(nb::module_ &module) {
+  module.def("make_ufunc", makeUFunc, "name"_a, "division"_a, "zero_allowed"_a,
+             "front"_a);
+  static PyMethodDef functions[] = {
+      {"call_ufunc",
+       reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(callUFunc)),
+       METH_FASTCALL | METH_KEYWORDS, nullptr},
+      {}};
+  if (PyModule_AddFunctions(module.ptr(), functions) < 0)
+    throw nb::python_error();
+}
