@@ -34,7 +34,9 @@ Expr subfloor::divideMagnitudes(Expr a, Expr b, Rounding rounding,
   bool isFloor = rounding == Rounding::Floor;
   Expr sign = isFloor ? divisorSign : divisorSign ^ -1;
   Expr flipped = a ^ sign;
-  Expr isNegative = getMask(flipped < sign, a);
+  Expr isNegative = matchPattern(Value(sign), m_Zero())
+                        ? a.getSignMask()
+                        : getMask(flipped < sign, a);
   Expr quotient = divide((flipped - sign) ^ isNegative, divisor) ^ isNegative;
   return isFloor ? quotient : a.like(0) - quotient;
 }

@@ -112,13 +112,14 @@ static Expr multiplyAddHigh(Expr x, Expr factor, Wide addend,
 /// With k = width + log2(d), the integers on either side of 2^k / d miss 2^k by
 /// d in all when multiplied by d. So one of them misses it by at most
 /// 2^log2(d), which no dividend can scale up to 2^k. The lower one needs n + 1
-/// for n.
+/// for n, so the upper one is preferred: a constant then needs no addend.
 static Expr divideUnsigned(Expr n, Expr d, const Site &site) {
   d = d.apply<arith::MaxUIOp>(1);
   Expr log = getLog2(d), power = d.like(1) << log;
   Expr lower = divideWide({power - 1, d.like(-1)}, d);
-  Expr shortfall = d.like(0) - lower * d;
-  Expr roundsUp = power.isBelow(shortfall);
+  // The excess is 0 for a power of two, whose upper multiplier would not fit.
+  Expr excess = (lower + 1) * d;
+  Expr roundsUp = (excess - 1).isBelow(power);
   Wide addend{d.like(0), roundsUp.select(d.like(0), lower)};
   return multiplyAddHigh(n, lower + roundsUp.resize(d.getWidth()), addend,
                          site) >>
