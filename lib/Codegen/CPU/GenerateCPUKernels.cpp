@@ -30,7 +30,8 @@ using namespace subfloor;
 /// compile, but a step of less than a cache line pays too much for the loop.
 static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
   auto [narrowest, widest] = KernelOperands(kernel).getElementSizes();
-  for (auto division : kernel.getRegion().getOps<exec::DivModOp>())
+  auto divisions = kernel.getRegion().getOps<exec::DivModOp>();
+  for (exec::DivModOp division : divisions)
     narrowest =
         std::min(narrowest, getElementBytes(division.getLhs().getType()));
   unsigned lanes =
@@ -38,9 +39,30 @@ static unsigned chooseLanes(exec::KernelOp kernel, unsigned vectorBytes) {
                 std::min(vectorBytes / narrowest, 4 * vectorBytes / widest)});
   // A formula is a chain of steps that wait for each other. With AVX-512's 32
   // registers two such chains can overlap, unless that takes long to compile.
+  // With AVX2's 16, that pays only for the long chains of 64-bit integers.
   size_t numOps = kernel.getBody()->getOperations().size();
-  bool isFormula = numOps > 8 && numOps < 128;
-  return vectorBytes == 64 && isFormula ? 2 * lanes : lanes;
+  bool isFormula =
+      (numOps > 8 || llvm::hasNItemsOrMore(divisions, 2)) && numOps < 128;
+  bool overlaps = vectorBytes == 64 || (vectorBytes == 32 && widest == 8);
+  return isFormula && overlaps ? 2 * lanes : lanes;
+}
+
+/// LLVM truncates each register by itself and then joins the halves, where one
+/// shuffle of AVX-512 picks the low parts from two registers at once.
+static void truncateByShuffle(arith::TruncIOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Expr wide(builder, op.getIn());
+  unsigned width = Expr(builder, op).getWidth();
+  if (!wide.isVector() || width < 8 || !llvm::isPowerOf2_32(width) ||
+      !llvm::isPowerOf2_32(wide.getWidth()))
+    return;
+  SmallVector<int64_t> lowParts;
+  for (unsigned lane = 0; lane < wide.getLanes(); ++lane)
+    lowParts.push_back(lane * wide.getWidth() / width);
+  Value parts = wide.regroup(width);
+  op.replaceAllUsesWith(
+      Value(wide.make<vector::ShuffleOp>(parts, parts, lowParts)));
+  op.erase();
 }
 
 namespace {
@@ -269,6 +291,8 @@ SymbolRefAttr KernelBuilder::build(const Twine &name) {
                      variant == Variant::Uniform ? outer : entry, inner);
   for (auto [i, output] : llvm::enumerate(step.outputs))
     storeOutput(operands.numInputs + i, output, function.getArgument(3));
+  if (target.hasAVX512())
+    loops[1].walk(truncateByShuffle);
 
   // The first check that failed decides, so it is selected last.
   Expr status(entry, arith::ConstantIntOp::create(entry, 0, 32));
