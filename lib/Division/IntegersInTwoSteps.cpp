@@ -33,17 +33,17 @@ bool subfloor::suitsTwoSteps(Expr a, Expr b, bool isSigned, const Site &site) {
           (isSigned || !site.isPrepared));
 }
 
-/// A float that does not fit gives MIN, or all ones from an unsigned conversion.
-/// If the quotient itself fits, that is still within E of it, modulo 2^w.
+/// A float that does not fit gives MIN, or all ones from an unsigned
+/// conversion. If the quotient itself fits, that is still within E of it,
+/// modulo 2^w.
 static Expr toInteger(Expr x, bool isSigned, Round round, const Site &site) {
   if (site.target.hasAVX512())
     return avx512::toInteger(x, isSigned, round);
-  return mapRegisters(round == Round::Down ? floor(x, site) : x, 256,
-                      [](ArrayRef<Expr> parts) {
-                        return callIntrinsic("llvm.x86.avx.cvt.ps2dq.256",
-                                             parts[0].getBits(),
-                                             Value(parts[0]));
-                      });
+  return mapRegisters(
+      round == Round::Down ? floor(x, site) : x, 256, [](ArrayRef<Expr> parts) {
+        return callIntrinsic("llvm.x86.avx.cvt.ps2dq.256", parts[0].getBits(),
+                             Value(parts[0]));
+      });
 }
 
 /// Whether `b` is a constant by which the first step is within 1 of the
@@ -80,7 +80,8 @@ QuotientAndRemainder subfloor::divideInTwoSteps(Expr a, Expr b,
   // Dropping the low bit of the dividend adds only 1 to E.
   Expr dividend = lacksUnsigned ? (a >> 1).toFloat(type, /*isSigned=*/true) * 2
                                 : a.toFloat(type, isSigned);
-  Expr first = toInteger(dividend * reciprocal, isSigned, Round::ToNearest, site);
+  Expr first =
+      toInteger(dividend * reciprocal, isSigned, Round::ToNearest, site);
   Expr rest = a - first * b;
   if (division.isFloored() && needsOneStep(b, division))
     return stepDownToFloor(first, rest, b);
@@ -100,7 +101,8 @@ QuotientAndRemainder subfloor::divideInTwoSteps(Expr a, Expr b,
   Expr ratio = divides
                    ? real / divisor
                    : real.apply<math::FmaOp>(reciprocal, abs(reciprocal) * 0.5);
-  Expr second = negateIfUp(toInteger(ratio, /*isSigned=*/true, Round::Down, site));
+  Expr second =
+      negateIfUp(toInteger(ratio, /*isSigned=*/true, Round::Down, site));
   QuotientAndRemainder results{first + second, rest - second * b};
   if (isSigned)
     return results;
