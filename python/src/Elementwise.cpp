@@ -2,6 +2,7 @@
 
 #include "Elementwise.h"
 
+#include "Torch.h"
 #include "subfloor/Runtime/Broadcast.h"
 #include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -77,6 +78,7 @@ Operand::Operand(nb::handle value) : value(value) {
     return;
   if (PyList_CheckExact(object) || PyTuple_CheckExact(object) ||
       PyBool_Check(object)) {
+    refuseTracedList(value);
     DefaultFloatEnvironment environment;
     this->value = converted = check(PyArray_FROM_O(object));
   } else if (!PyArray_CheckExact(object) && PyArray_IsScalar(object, Generic)) {

@@ -134,6 +134,22 @@ void python::refuseTracing() {
                          tracer);
 }
 
+static bool holdsTensor(nb::handle value, int depth = 0) {
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))
+    return isTorchTensor(value);
+  if (depth < SUBFLOOR_MAX_RANK)
+    for (nb::handle item : value)
+      if (holdsTensor(item, depth + 1))
+        return true;
+  return false;
+}
+
+void python::refuseTracedList(nb::handle value) {
+  if (torch && isTorchTracing() && holdsTensor(value))
+    throw nb::type_error(
+        "PyTorch would not see the tensors in a list; stack them");
+}
+
 static bool needsGradient(nb::handle value) {
   if (isTrue(value.attr(torch->requiresGrad)) && isTrue(torch->isGradEnabled()))
     return true;

@@ -18,6 +18,10 @@ bool isTorchTracing();
 /// Throws a TypeError if `isTorchTracing`.
 void refuseTracing();
 
+/// Throws a TypeError if `isTorchTracing` and `value` is a list or tuple with a
+/// tensor inside. NumPy would read it, and the tracer would keep a constant.
+void refuseTracedList(nb::handle value);
+
 /// Describes a tensor for reading or writing, and sets `device` if it is on a
 /// GPU. The result keeps the memory alive, even if the tensor is given other
 /// data meanwhile. It is null if the access would bypass one of PyTorch's

@@ -51,6 +51,14 @@ Examples
 """
 
 
+def _refuse_watched_tensors(*values: object) -> None:
+    if Torch.needs_operator(*values):
+        raise TypeError(
+            "PyTorch would not see this call, as its operators take only two "
+            "operands, out= and on_zero="
+        )
+
+
 class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
     """One of the public divisions, which has the methods of a `numpy.ufunc`.
 
@@ -114,7 +122,9 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
             with _jit_trace.allowing_zero(zero_allowed):
                 return _jit_trace.call(self.__name__, (a, b), {"out": out, **options})
         outs = split_out(None if out is ... else out, self.nout)
-        if Torch.needs_operator(a, b, *outs) and not options:
+        if options:
+            _refuse_watched_tensors(a, b, *outs, *options.values())
+        elif Torch.needs_operator(a, b, *outs):
             from ._torch import divide
 
             return divide(self.__name__, a, b, outs, on_zero)
@@ -137,24 +147,28 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
 
     def reduce(self, *arguments: Any, on_zero: OnZero = "error", **options: Any) -> Any:
         """As `numpy.ufunc.reduce`."""
+        _refuse_watched_tensors(*arguments, *options.values())
         return self._ufuncs.get(on_zero).reduce(*arguments, **options)
 
     def accumulate(
         self, *arguments: Any, on_zero: OnZero = "error", **options: Any
     ) -> Any:
         """As `numpy.ufunc.accumulate`."""
+        _refuse_watched_tensors(*arguments, *options.values())
         return self._ufuncs.get(on_zero).accumulate(*arguments, **options)
 
     def reduceat(
         self, *arguments: Any, on_zero: OnZero = "error", **options: Any
     ) -> Any:
         """As `numpy.ufunc.reduceat`."""
+        _refuse_watched_tensors(*arguments, *options.values())
         return self._ufuncs.get(on_zero).reduceat(*arguments, **options)
 
     def at(
         self, a: Any, indices: Any, b: ArrayLike, /, on_zero: OnZero = "error"
     ) -> None:
         """As `numpy.ufunc.at`."""
+        _refuse_watched_tensors(a, indices, b)
         self._ufuncs.get(on_zero).at(a, indices, b)
 
     def outer(
@@ -166,6 +180,7 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
             isinstance(x, np.ndarray) and not isinstance(x, np.matrix) for x in (a, b)
         ):
             return self(a[(..., *[None] * b.ndim)], b, on_zero=on_zero, **options)
+        _refuse_watched_tensors(a, b, *options.values())
         return self._ufuncs.get(on_zero).outer(a, b, **options)
 
     def __reduce__(self) -> str:

@@ -14,7 +14,6 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 from torch.library import register_fake, register_vmap
-from torch.utils._pytree import tree_leaves
 
 import subfloor
 
@@ -69,8 +68,6 @@ def _from_tuple(values: Sequence[Any]) -> Any:
 def _to_operand(value: Any) -> Operand:
     if isinstance(value, torch.Tensor) or type(value) in _NUMBERS:
         return value
-    if isinstance(value, list | tuple) and _get_tensors(*tree_leaves(value)):
-        raise TypeError("PyTorch would not see the tensors in a list; stack them")
     if type(value) in (np.ndarray, list, tuple) or isinstance(value, np.generic):
         return torch.from_numpy(np.array(value))
     raise TypeError(f"a PyTorch operator cannot take a {type(value).__name__}")
