@@ -32,6 +32,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
 
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/SubfloorConfig.cmake.in
   package/SubfloorConfig.cmake INSTALL_DESTINATION ${package_dir})
+# A project that asks for an earlier release builds with this one too.
 write_basic_package_version_file(package/SubfloorConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})

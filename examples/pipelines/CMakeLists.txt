@@ -3,6 +3,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(Pipelines LANGUAGES C CXX)
 
-find_package(Subfloor 0.1 REQUIRED)
+find_package(Subfloor 0.2 REQUIRED)
 add_executable(expand expand.cpp)
 target_link_libraries(expand PRIVATE SubfloorDivision)
