@@ -23,6 +23,10 @@ def _load(source: str, cuda: bool, cpu: str, format: str) -> _subfloor.Executabl
     return _subfloor.Executable(source.encode(), "<jit>", cuda, cpu, "", format)
 
 
+def _compile(kernel: Kernel, cpu: str, cuda: bool) -> _subfloor.Executable:
+    return _load(kernel.write(cuda), cuda, cpu, _subfloor.get_kernel_format())
+
+
 def _inspect(argument: Any) -> Any:
     """Returns a number as it is, and for an array its NumPy `dtype` and `shape`."""
     if type(argument) in NUMBERS:
@@ -154,11 +158,7 @@ class JitFunction(_subfloor.JitFunction):
     ) -> tuple[Kernel, Callable[[bool], _subfloor.Executable]]:
         """Serves the base class, which keeps what this returns."""
         kernel = self._trace([_inspect(x) for x in arguments], zero_allowed)
-        # The garbage collector would not see a cycle through the base class.
-        cpu = self._cpu
-        return kernel, lambda cuda: _load(
-            kernel.write(cuda), cuda, cpu, _subfloor.get_kernel_format()
-        )
+        return kernel, functools.partial(_compile, kernel, self._cpu)
 
     def _call_any(
         self,
@@ -173,12 +173,12 @@ class JitFunction(_subfloor.JitFunction):
         if named:
             variant = self._get_variant(keywords=tuple(named))
             return variant(*arguments, *named.values(), out=out, on_zero=on_zero)
-        has_containers = any(map(is_container, arguments))
         if any(isinstance(x, Traced) for x in arguments):
             if out is not None:
                 raise TypeError("subfloor.jit cannot trace the out= of an inner call")
             with allowing_zero(zero_allowed):
                 return self.__wrapped__(*arguments)
+        has_containers = any(map(is_container, arguments))
         if has_containers and out is not None:
             raise TypeError("out= cannot be used with pandas, xarray or Dask arrays")
 

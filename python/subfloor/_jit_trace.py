@@ -4,6 +4,7 @@ NumPy itself is asked for every dtype, so promotion is that of the installed ver
 """
 
 import contextvars
+import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -62,6 +63,18 @@ class Traced(NDArrayOperatorsMixin):
     __iter__ = __len__ = __contains__ = _refusing("len or iteration")
     __round__ = __floor__ = __ceil__ = __trunc__ = _refusing("rounding")
 
+    def get_real_type(self) -> type:
+        raise NotImplementedError
+
+    # A function that asks `isinstance` must take the same path as without `jit`.
+    __class__ = property(lambda self: self.get_real_type())
+
+    def __getattr__(self, name: str) -> NoReturn:
+        kind = self.get_real_type()
+        if not name.startswith("_") and hasattr(kind, name):
+            _refuse(f"{kind.__name__}.{name}")
+        raise AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
+
     def __array_ufunc__(
         self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any
     ) -> Any:
@@ -111,10 +124,8 @@ class Array(Traced):
         self.value = arithmetic.cast(value, self.dtype)
         return self
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if not name.startswith("_") and hasattr(np.ndarray, name):
-            _refuse(f"the .{name} of an array")
-        raise AttributeError(f"an array has no attribute {name!r}")
+    def get_real_type(self) -> type:
+        return np.ndarray if self.value.arrays else self.dtype.type
 
     def __repr__(self) -> str:
         return f"<traced array of {self.dtype}>"
@@ -125,6 +136,9 @@ class Number(Traced):
 
     def __init__(self, step: Step, kind: type) -> None:
         self.step, self.kind = step, kind
+
+    def get_real_type(self) -> type:
+        return self.kind
 
     def __repr__(self) -> str:
         return f"<traced {self.kind.__name__}>"
@@ -249,9 +263,8 @@ def _raise_to(base: Operand, exponent: Operand) -> Value:
     )
 
 
-def _convert_for_where(number: Any, zero: np.generic) -> Any:
-    """Some versions of `numpy.where` wrap an int that does not fit."""
-    return np.where(True, number, zero)
+# NumPy converts these ints itself, as some versions wrap one that does not fit.
+_convert_for_where = functools.partial(np.where, True)
 
 
 def _where(condition: Operand, *choices: Operand) -> Value:
@@ -282,6 +295,8 @@ def _define_operator(
     name: str, function: Callable[..., Any], is_reflected: bool = False
 ) -> None:
     def method(*operands: Any) -> Any:
+        if isinstance(operands[-1], list | tuple):
+            _refuse("an operator between a passed number and a list or tuple")
         if not all(type(x) in (Number, *NUMBERS) for x in operands):
             return getattr(Traced, name)(*operands)
         operands = operands[::-1] if is_reflected else operands

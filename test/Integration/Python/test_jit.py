@@ -225,6 +225,17 @@ def test_inner_calls():
         outer(x)
 
 
+def test_isinstance_sees_the_real_types():
+    @subfloor.jit
+    def function(x, n):
+        kinds = (int, float, np.ndarray, np.generic)
+        return (x + sum(2**i for i, kind in enumerate(kinds) if isinstance(n, kind)),)
+
+    x = np.arange(3)
+    for n in (1, 1.0, x, np.int8(1)):
+        check(function, x, n)
+
+
 def add_in_place(x, n):
     x += 1
     return x
@@ -243,6 +254,8 @@ def add_in_place(x, n):
         (lambda x, n: x + len(x), "len"),
         (lambda x, n: round(x), "rounding"),
         (lambda x, n: x.sum(), r"\.sum"),
+        (lambda x, n: x + n.bit_length(), r"int\.bit_length"),
+        (lambda x, n: x * ([1] * n), "list"),
         (lambda x, n: x + x.shape[0], r"\.shape"),
         (lambda x, n: np.sum(x), "numpy.sum"),
         (lambda x, n: np.sin(x), "numpy.sin"),
