@@ -115,10 +115,10 @@ class Array(Traced):
 
     def assign(self, value: Value) -> "Array":
         """Ends `x += y`, which changes an array and replaces a NumPy scalar."""
-        if not self.value.arrays:
-            return Array(value)
         if self._is_argument:
             _refuse("a change to an argument", "write x = x + y in place of x += y")
+        if not self.value.arrays:
+            return Array(value)
         if not np.can_cast(value.dtype, self.dtype, "same_kind"):
             raise TypeError(f"an array of {self.dtype} cannot take {value.dtype}")
         self.value = arithmetic.cast(value, self.dtype)
@@ -201,8 +201,8 @@ def call(name: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
     if out is None:
         return tuple(map(Array, made)) if len(made) > 1 else Array(made[0])
     target = out[0] if isinstance(out, tuple) else out
-    if len(made) > 1 or not isinstance(target, Array):
-        _refuse(f"this out= of {name}")
+    if len(made) > 1 or not isinstance(target, Array) or target is not inputs[0]:
+        _refuse(f"the out= of {name}", "only x += y and its kin may change a traced x")
     return target.assign(made[0])
 
 

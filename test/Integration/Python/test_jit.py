@@ -263,6 +263,7 @@ def add_in_place(x, n):
         (lambda x, n: np.add.reduce(x), "numpy.add.reduce"),
         (lambda x, n: np.add(x, 1, where=x > 0), "where="),
         (lambda x, n: np.add(x, 1, out=np.arange(4)), "out="),
+        (lambda x, n: np.add(n, 1, out=x * 2), "out="),
         (lambda x, n: x**n, "power"),
         (lambda x, n: (x / 2) ** 3, "power"),
         (lambda x, n: x * n**-1, r"3 \*\* -1"),
