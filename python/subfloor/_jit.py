@@ -11,7 +11,7 @@ import numpy as np
 from . import _subfloor
 from ._divide import OnZero
 from ._elementwise import allows_zero, call_elementwise, split_out
-from ._jit_containers import apply_to_containers, is_container
+from ._jit_containers import apply_to_containers, is_container, make_stand_in
 from ._jit_ir import Kernel
 from ._jit_trace import NUMBERS, ArrayType, Traced, allowing_zero, trace
 from ._libraries import choose_device, get_library
@@ -28,17 +28,12 @@ def _compile(kernel: Kernel, cpu: str, cuda: bool) -> _subfloor.Executable:
 
 
 def _inspect(argument: Any) -> Any:
-    """Returns a number as it is, and for an array its NumPy `dtype` and `shape`."""
+    """Returns a number as it is, or else an object with a `dtype` and a `shape`."""
     if type(argument) in NUMBERS:
         return argument
-    if not is_container(argument):
-        return get_library(argument).view(argument, None)
-    if not isinstance(getattr(argument, "dtype", None), np.dtype):
-        raise TypeError(
-            f"subfloor.jit needs one NumPy dtype, and this {type(argument).__name__} "
-            "has none; pass a column at a time, with no missing values"
-        )
-    return argument
+    if is_container(argument):
+        return make_stand_in(argument)
+    return get_library(argument).view(argument, None)
 
 
 def _adapt(
@@ -207,11 +202,18 @@ class JitFunction(_subfloor.JitFunction):
         is_lazy = any(hasattr(x, "__dask_graph__") for x in arguments)
         results: dict[int, Any] = {}
         for group in _group_results(kernel, 1 if is_lazy else len(kernel.results)):
+            slots = {kernel.inputs[i].slot for i in kernel.arrays[group[0]]}
+            reads_constant = any(slot >= len(arguments) for slot in slots)
+            if reads_constant and any(map(is_container, arguments)):
+                raise TypeError(
+                    "pandas, xarray and Dask cannot line up an array that is a "
+                    "constant of the function; pass it as an argument"
+                )
             part = self._get_variant(indices=group) if kernel.is_tuple else self
             made = apply_to_containers(
                 functools.partial(part, on_zero=on_zero),
                 arguments,
-                {kernel.inputs[i].slot for i in kernel.arrays[group[0]]},
+                slots,
                 [kernel.results[i].dtype for i in group],
             )
             results.update(zip(group, made if len(group) > 1 else [made], strict=True))

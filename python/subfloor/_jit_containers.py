@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._jit_ir import DType
-from ._libraries import NUMPY, get_library
+from ._libraries import NUMPY, get_library, is_instance
 
 
 def is_container(value: object) -> bool:
@@ -20,6 +21,18 @@ def is_container(value: object) -> bool:
         and not isinstance(value, np.ndarray)
         and get_library(value) is NUMPY
     )
+
+
+def make_stand_in(array: Any) -> NDArray[Any]:
+    """Returns an array that traces as `array` does, but has none of its data."""
+    is_frame = is_instance(array, "pandas", "DataFrame")
+    dtypes = set(array.dtypes) if is_frame else {getattr(array, "dtype", None)}
+    if len(dtypes) != 1 or not isinstance(dtype := dtypes.pop(), np.dtype):
+        raise TypeError(
+            f"subfloor.jit needs one NumPy dtype, which this {type(array).__name__} "
+            "lacks; pass a column at a time, with no missing values"
+        )
+    return np.zeros((0,) * array.ndim, dtype)
 
 
 @dataclass(eq=False)
@@ -34,6 +47,9 @@ class _Ufunc:
 
     def __post_init__(self) -> None:
         self.__name__, self.nin = "subfloor_jit", len(self.positions)
+
+    def __repr__(self) -> str:
+        return "subfloor.jit"
 
     def __call__(self, *inputs: Any) -> Any:
         given = dict(zip(self.positions, inputs, strict=True))
@@ -53,11 +69,11 @@ def apply_to_containers(
     positions = [
         i
         for i, x in enumerate(arguments)
-        if i in arrays or (is_container(x) and not x.shape)
+        if i in arrays or (is_container(x) and not x.ndim)
     ]
     # An array that is not read must not be aligned, broadcast or pickled.
     others = [
-        np.zeros(0, x.dtype) if is_container(x) or _is_numpy_array(x) else x
+        make_stand_in(x) if is_container(x) or _is_numpy_array(x) else x
         for x in arguments
     ]
     ufunc = _Ufunc(function, others, positions, len(dtypes))

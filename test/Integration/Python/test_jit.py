@@ -408,7 +408,10 @@ def test_pandas(x):
         expected = function.__wrapped__(*arguments)
         for pair in zip(function(*arguments), expected, strict=True):
             pd.testing.assert_series_equal(*pair)
-    for unusable in (pd.DataFrame(x), pd.Series([1, None], dtype="Int64")):
+    frame = pd.DataFrame(x, columns=a.index)
+    for pair in zip(split(frame, 7), split.__wrapped__(frame, 7), strict=True):
+        pd.testing.assert_frame_equal(*pair)
+    for unusable in (frame.astype({"a": float}), pd.Series([1, None], dtype="Int64")):
         with pytest.raises(TypeError, match="one NumPy dtype"):
             split(unusable, 7)
 
@@ -434,5 +437,11 @@ def test_dask(x):
         plain = y.compute() if isinstance(y, da.Array) else y
         assert_all_same(da.compute(*results), function.__wrapped__(x, plain))
     assert not split(lazy, lazy * 0, on_zero="zero")[0].compute().any()
+    # Dask tries the function on made-up values, for which this divisor is 0.
+    function = subfloor.jit(lambda x: 99 // (x * x - x))
+    blocks = da.map_blocks(function, da.arange(2, 9, chunks=3))
+    assert_same(blocks.compute(), function.__wrapped__(np.arange(2, 9)))
+    with pytest.raises(TypeError, match="pass it as an argument"):
+        subfloor.jit(lambda y: y // x[0])(lazy)
     with pytest.raises(TypeError, match="out="):
         split(lazy, 7, out=(x, None))
