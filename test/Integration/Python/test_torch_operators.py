@@ -204,15 +204,9 @@ def test_export_with_dynamic_shapes(rng, tensor):
     assert_numpy(program.module()(tensor(a), tensor(b)), expect_everything(a, b))
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "import torch, subfloor",
-        # Libraries often look for PyTorch before they import it.
-        "import subfloor; find_spec('torch'); assert 'torch' not in sys.modules",
-    ],
-)
-def test_export_to_a_new_process(tmp_path, tensor, device, imports):
+def test_export_to_a_new_process(tmp_path, tensor, device):
+    """Libraries often look for PyTorch before they import it, as the script does."""
+
     def function(a, b):
         return subfloor.divmod(a, b, on_zero="zero"), subfloor.fmod(a, 2.5)
 
@@ -221,7 +215,8 @@ def test_export_to_a_new_process(tmp_path, tensor, device, imports):
     script = f"""if True:
         import sys
         from importlib.util import find_spec
-        {imports}
+        import subfloor
+        assert find_spec("torch") and "torch" not in sys.modules
         import torch
         assert type(torch.__loader__) is type(find_spec("json").loader)
         a, b = torch.tensor([[-7, 9], [2, 0]], device="{device}")
@@ -229,6 +224,14 @@ def test_export_to_a_new_process(tmp_path, tensor, device, imports):
         print(q.tolist(), r.tolist(), rest.tolist())"""
     printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert printed == "[-4, 0] [1, 0] [-2.0, 1.5]\n"
+
+
+def test_pytorch_may_be_imported_first():
+    script = (
+        "import torch, subfloor; print(torch.ops.subfloor.fmod(torch.tensor(-7), 4))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "tensor(-3)\n"
 
 
 def test_fake_dtypes_are_the_real_ones():
