@@ -18,8 +18,8 @@ has_operators = False
 
 def _register_operators() -> None:
     global has_operators
-    # A PyTorch that is too old for them must still import.
-    with contextlib.suppress(ImportError):
+    # A PyTorch that lacks what they use must still import. Its tracers are refused.
+    with contextlib.suppress(ImportError, AttributeError):
         importlib.import_module("._torch", __package__)
         has_operators = True
 
