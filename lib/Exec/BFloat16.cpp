@@ -9,9 +9,7 @@ using namespace subfloor;
 
 constexpr int64_t kUpperHalf = 0xFFFF0000;
 
-/// Narrows a float64 so that a later rounding to bfloat16 is as good as the
-/// only one: toward zero, with the last bit set if anything was lost.
-static Expr roundToOddFloat32(Expr x) {
+Expr subfloor::roundToOddFloat32(Expr x) {
   Expr nearest = x.toFloat(x.getBuilder().getF32Type());
   Expr back = nearest.toFloat(x.getElementType());
   Expr isAway = back.apply<math::AbsFOp>() > x.apply<math::AbsFOp>();
@@ -19,7 +17,7 @@ static Expr roundToOddFloat32(Expr x) {
       .asFloat(nearest.getElementType());
 }
 
-/// The same for an integer, to float64.
+/// Rounds an integer to odd, as a float64.
 static Expr roundToOddFloat64(Expr x, bool isSigned) {
   constexpr int64_t kLost = 0x7FF;
   Expr wide = x.resize(64, isSigned);

@@ -79,6 +79,14 @@ static LogicalResult broadcastFill(exec::BroadcastOp op,
   return success();
 }
 
+/// Upstream fuses a fill into its consumers, but not a splat.
+static LogicalResult fillSplat(tensor::SplatOp op, PatternRewriter &rewriter) {
+  Value init = tensor::EmptyOp::create(rewriter, op.getLoc(), op.getType(),
+                                       op.getDynamicSizes());
+  rewriter.replaceOpWithNewOp<linalg::FillOp>(op, op.getInput(), init);
+  return success();
+}
+
 /// Broadcasts the inputs of a producer instead of its result, so that it comes
 /// to stand next to its consumer.
 static LogicalResult hoistBroadcast(exec::BroadcastOp op,
@@ -165,6 +173,7 @@ struct FusePass : subfloor::impl::FusePassBase<FusePass> {
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
     linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
     patterns.add(broadcastFill);
+    patterns.add(fillSplat);
     patterns.add(hoistBroadcast);
     // A query of its shape would count as a second use of a producer.
     tensor::DimOp::getCanonicalizationPatterns(patterns, context);

@@ -49,3 +49,16 @@ func.func @unequal_extents(%a: tensor<4xi32>, %x: tensor<?xi32>, %b: tensor<5xi3
   %1 = subfloor.floordiv %x, %b broadcast(static) : tensor<?xi32>, tensor<5xi32> -> tensor<5xi32>
   return %0, %1 : tensor<4xi32>, tensor<5xi32>
 }
+
+// -----
+
+// A splat divisor is a scalar to the kernel, and is never stored.
+// CHECK-LABEL: @splat
+// CHECK-NOT: {{tensor.splat|linalg.fill}}
+// CHECK: linalg.generic {{.+}} ins(%arg0 : tensor<?xi32>)
+// CHECK: return
+func.func @splat(%a: tensor<?xi32>, %n: i32, %size: index) -> tensor<?xi32> {
+  %splat = tensor.splat %n[%size] : tensor<?xi32>
+  %q = arith.floordivsi %a, %splat : tensor<?xi32>
+  return %q : tensor<?xi32>
+}

@@ -14,6 +14,10 @@ namespace subfloor {
 /// A bfloat16 as a float32.
 Expr widenBFloat16(Expr x);
 
+/// Narrows a float64 so that a later rounding to 16 bits is as good as the only
+/// one: toward zero, with the last bit set if anything was lost.
+Expr roundToOddFloat32(Expr x);
+
 /// Rounds a float32 or a float64 to the nearest bfloat16, with ties to even.
 Expr roundToBFloat16(Expr x);
 

@@ -13,7 +13,7 @@ namespace subfloor {
 using namespace mlir;
 using namespace subfloor;
 
-/// Returns null if the conversion `op` is not from or to bfloat16.
+/// Returns null if LLVM does the conversion `op` well.
 static Value expand(Operation *op) {
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   Expr x(builder, op->getOperand(0));
@@ -21,10 +21,15 @@ static Value expand(Operation *op) {
   if (isa<arith::ExtFOp>(op))
     return x.getElementType().isBF16() ? widenBFloat16(x).toFloat(target)
                                        : Value();
+  auto truncation = dyn_cast<arith::TruncFOp>(op);
+  if (truncation && truncation.getRoundingmode())
+    return {};
+  if (truncation && target.isF16() && x.isVector() && x.getWidth() == 64)
+    return roundToOddFloat32(x).toFloat(target);
   if (!target.isBF16() || x.getWidth() > 64)
     return {};
-  if (auto truncation = dyn_cast<arith::TruncFOp>(op))
-    return truncation.getRoundingmode() ? Value() : roundToBFloat16(x);
+  if (truncation)
+    return roundToBFloat16(x);
   return roundToBFloat16(x, isa<arith::SIToFPOp>(op));
 }
 

@@ -107,6 +107,16 @@ def test_results_that_need_no_arithmetic():
     assert_same(number, np.int64(7))
 
 
+def test_float64_rounds_once_to_float16():
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(float)
+    ties = (halves + np.append(halves[1:], 65536)) / 2
+    x = np.concatenate([np.nextafter(ties, 0), ties, np.nextafter(ties, np.inf)])
+    x = np.concatenate([x, -x, [5e-324, 1e300, np.inf, np.nan]])
+    with np.errstate(over="ignore", under="ignore"):
+        expected = x.astype(np.float16)
+    assert_same(subfloor.jit(lambda x: x.astype(np.float16))(x), expected)
+
+
 def test_arrays_in_the_function_are_constants():
     steps = np.array([2, 3, 5])
     function = subfloor.jit(lambda x: (x // steps, x % [4, 5, 6], steps * x))

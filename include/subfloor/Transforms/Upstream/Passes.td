@@ -35,7 +35,8 @@ def ExpandBFloat16Pass : Pass<"subfloor-expand-bfloat16"> {
   let summary = "Convert from and to bfloat16 with integer operations";
   let description = [{
     The instructions of some CPUs flush subnormals to zero, and LLVM rounds a
-    large integer or a float64 twice.
+    large integer or a float64 twice. The pass also narrows vectors of float64
+    to float16, for which x86 would call a library once for each lane.
   }];
   let dependentDialects = ["::mlir::math::MathDialect"];
 }
