@@ -11,14 +11,14 @@ from dataclasses import asdict
 from importlib.metadata import distributions
 from pathlib import Path
 
-from . import compiler, manual, pipelines, report, tools
+from . import compiler, interface, manual, pipelines, report, tools
 from .cases import DIVISIBLE, DTYPES, INTEGERS, Case
 from .results import Results, Row, Step
 from .runner import NAMES, Job, run_jobs
 from .suites import SUITES
 
 _CPUS = len(os.sched_getaffinity(0))
-_ALL_SUITES = [*SUITES, "pipelines", "fold", "first-call", "growth"]
+_ALL_SUITES = [*SUITES, *interface.SUITES, "pipelines", "fold", "first-call", "growth"]
 _PACKAGES = ("numpy", "torch", "jax", "numba", "iree-base-compiler")
 
 
@@ -103,6 +103,9 @@ def _measure(arguments: argparse.Namespace) -> Iterator[Row | Step]:
         yield from run_jobs(list(_list_jobs(arguments, threads)), threads)
     contenders = _choose_contenders(arguments, ("mlir", "jax"))
     dtypes = [dtype for dtype in arguments.dtype or () if dtype in DIVISIBLE]
+    for suite in interface.SUITES:
+        if suite in arguments.suite:
+            yield from interface.measure(suite, dtypes, arguments.case or [""])
     if "pipelines" in arguments.suite:
         yield from pipelines.measure([d for d in dtypes if d in INTEGERS] or INTEGERS)
     if "fold" in arguments.suite:

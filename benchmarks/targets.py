@@ -176,15 +176,16 @@ def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
     yield _judge(what, _speedups(every), 1)
 
 
-def _judge_python(rows: list[Row]) -> Iterator[Verdict]:
+def _judge_python(all_rows: list[Row]) -> Iterator[Verdict]:
+    rows = _select(all_rows, "python", "layouts")
+    lists = [row for row in rows if row.case == "list"]
     tiny = (row for row in rows if row.size == 8)
     yield _judge("Python, 8 elements: against NumPy", _speedups(tiny), 0.5)
-    tensors = (row for row in rows if row.case == "tensor" and row.size >= 256)
-    what = "Python, tensor // tensor from 256 elements: against NumPy"
-    yield _judge(what, _speedups(tensors), 1)
-    others = (row for row in rows if row.case != "tensor")
-    what = "Python, fills and scalar divisors up to 2^16: against NumPy"
-    yield _judge(what, _speedups(others), 0.5)
+    arrays = (row for row in rows if row.size >= 256 and row not in lists)
+    yield _judge("Python, from 256 elements: against NumPy", _speedups(arrays), 1)
+    yield _judge("Python, lists: against NumPy", _speedups(lists), 1 / 1.2)
+    patched = _speedups(_select(all_rows, "patch"))
+    yield _judge("patch_numpy: against NumPy", patched, 0.95)
 
 
 def _judge_compiler(results: Results) -> Iterator[Verdict]:
@@ -231,7 +232,7 @@ def judge(results: Results) -> list[Verdict]:
         *_judge_in_cache(results),
         *_judge_programs(results),
         *_judge_out_of_cache(results.rows),
-        *_judge_python(_select(results.rows, "python")),
+        *_judge_python(results.rows),
         *_judge_pipelines(_select(results.rows, "pipelines")),
         *_judge_compiler(results),
         *_judge_gpu(results.rows),

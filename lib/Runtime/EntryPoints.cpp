@@ -187,10 +187,14 @@ void runtime::subfloorRtLaunch(Frame *frame, const char *location,
   va_end(list);
   frame->attempt(location, [&] {
     frame->beginKernel();
+    std::optional<Failure> failure;
     if (results)
-      frame->launchIntoResults(*kernel, nest, checkLocations, results);
+      failure =
+          frame->launchIntoResults(*kernel, nest, checkLocations, results);
     else if (nest.getNumElements() != 0)
-      frame->launch(*kernel, nest, checkLocations);
+      failure = frame->launch(*kernel, nest, checkLocations);
+    if (failure)
+      throw std::move(*failure);
   });
 }
 

@@ -26,30 +26,35 @@ struct Failure {
   throw Failure{status, formatError(status, detail)};
 }
 
+/// Sets the context's error text, and returns `status`.
+inline SubfloorStatus report(SubfloorContext &context, SubfloorStatus status,
+                             std::string_view location,
+                             std::string_view message) noexcept {
+  // A long path gives way, so that the message itself is never cut off.
+  constexpr size_t kMaxLocation = SUBFLOOR_MAX_ERROR_LENGTH / 2;
+  if (location.size() > kMaxLocation)
+    location.remove_prefix(location.size() - kMaxLocation);
+  std::snprintf(context.error, sizeof(context.error), "%.*s%s%.*s",
+                static_cast<int>(location.size()), location.data(),
+                location.empty() ? "" : ": ", static_cast<int>(message.size()),
+                message.data());
+  return status;
+}
+
 /// Runs `work`, and turns what it throws into a status and an error text.
 template <typename Work>
 SubfloorStatus capture(SubfloorContext &context, const char *location,
                        Work work) noexcept {
-  auto describe = [&](const char *where, std::string_view message) {
-    // A long path gives way, so that the message itself is never cut off.
-    constexpr size_t kMaxLocation = SUBFLOOR_MAX_ERROR_LENGTH / 2;
-    std::string_view prefix = where;
-    if (prefix.size() > kMaxLocation)
-      prefix.remove_prefix(prefix.size() - kMaxLocation);
-    std::snprintf(context.error, sizeof(context.error), "%.*s%s%.*s",
-                  static_cast<int>(prefix.size()), prefix.data(),
-                  prefix.empty() ? "" : ": ", static_cast<int>(message.size()),
-                  message.data());
-  };
   try {
     work();
     return SUBFLOOR_OK;
   } catch (const Failure &failure) {
-    describe(failure.location ? failure.location : location, failure.message);
-    return failure.status;
+    return report(context, failure.status,
+                  failure.location ? failure.location : location,
+                  failure.message);
   } catch (const std::bad_alloc &) {
-    describe(location, kStatusNames[SUBFLOOR_OUT_OF_MEMORY]);
-    return SUBFLOOR_OUT_OF_MEMORY;
+    return report(context, SUBFLOOR_OUT_OF_MEMORY, location,
+                  kStatusNames[SUBFLOOR_OUT_OF_MEMORY]);
   }
 }
 

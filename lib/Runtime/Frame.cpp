@@ -23,7 +23,8 @@ SubfloorStatus Frame::run(const char *location, void (*body)(Frame *)) {
 }
 
 SubfloorStatus Frame::apply(const char *location, const Kernel &kernel) {
-  return capture(context, location, [&] {
+  std::optional<Failure> failure;
+  SubfloorStatus caught = capture(context, location, [&] {
     checkSignature();
     const KernelLayout &layout = *kernel.layout;
     SubfloorTensor loops;
@@ -44,9 +45,13 @@ SubfloorStatus Frame::apply(const char *location, const Kernel &kernel) {
     }
     int32_t indices[kMaxOperands];
     std::iota(indices, indices + signature.numResults, 0);
-    launchIntoResults(kernel, nest, /*checkLocations=*/nullptr, indices);
-    commit();
+    failure =
+        launchIntoResults(kernel, nest, /*checkLocations=*/nullptr, indices);
+    if (!failure)
+      commit();
   });
+  return failure ? report(context, failure->status, location, failure->message)
+                 : caught;
 }
 
 //===----------------------------------------------------------------------===//

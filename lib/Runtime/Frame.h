@@ -10,6 +10,7 @@
 #include <csetjmp>
 #include <forward_list>
 #include <functional>
+#include <optional>
 
 namespace subfloor::runtime {
 
@@ -56,12 +57,16 @@ public:
                           bool isZeroed);
   void release(void *data);
 
-  /// Runs `kernel` on the operands in `nest`, which it may reorder.
-  void launch(const Kernel &kernel, LoopNest &nest, const char *checkLocations);
+  /// Runs `kernel` on the operands in `nest`, which it may reorder. A failed
+  /// check is returned, since throwing takes as long as dividing 10,000 numbers
+  /// and `patch_numpy` fails checks as a matter of course.
+  [[nodiscard]] std::optional<Failure>
+  launch(const Kernel &kernel, LoopNest &nest, const char *checkLocations);
   /// The same with only the inputs in `nest`. Output `i` becomes the result
   /// `indices[i]`, and nothing else may remain for the call to do.
-  void launchIntoResults(const Kernel &kernel, LoopNest &nest,
-                         const char *checkLocations, const int32_t *indices);
+  [[nodiscard]] std::optional<Failure>
+  launchIntoResults(const Kernel &kernel, LoopNest &nest,
+                    const char *checkLocations, const int32_t *indices);
 
   /// A descriptor of result `index` with its dtype, place and rank.
   SubfloorTensor describeResult(int64_t index);
@@ -90,8 +95,8 @@ private:
   bool overlapsArgument(const SubfloorTensor &tensor) const {
     return overlapsArgument(getSpan(tensor));
   }
-  void runChecks(const Kernel &kernel, const LoopNest &nest,
-                 const char *checkLocations);
+  std::optional<Failure> runChecks(const Kernel &kernel, const LoopNest &nest,
+                                   const char *checkLocations);
   Block *findBlock(const void *data);
   /// Points `tensor` at a row-major copy of itself in `place`.
   void replaceWithCopy(SubfloorTensor &tensor, SubfloorPlace place);

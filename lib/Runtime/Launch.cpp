@@ -18,8 +18,8 @@ static HostKernel asFunction(const void *code) {
   return reinterpret_cast<HostKernel>(const_cast<void *>(code));
 }
 
-void Frame::launch(const Kernel &kernel, LoopNest &nest,
-                   const char *checkLocations) {
+std::optional<Failure> Frame::launch(const Kernel &kernel, LoopNest &nest,
+                                     const char *checkLocations) {
   const KernelLayout &layout = *kernel.layout;
   nest.simplify();
   int32_t failure = 0;
@@ -41,9 +41,9 @@ void Frame::launch(const Kernel &kernel, LoopNest &nest,
     failure = launchOnDevice(context, kernel, nest, origins);
   }
   if (failure == 0)
-    return;
+    return std::nullopt;
   const char *check = skipStrings(kernel.checks, failure - 1);
-  throw Failure{static_cast<SubfloorStatus>(*check), check + 1,
-                checkLocations ? skipStrings(checkLocations, failure - 1)
-                               : nullptr};
+  return Failure{static_cast<SubfloorStatus>(*check), check + 1,
+                 checkLocations ? skipStrings(checkLocations, failure - 1)
+                                : nullptr};
 }

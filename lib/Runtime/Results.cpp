@@ -61,16 +61,18 @@ void *Frame::allocateForResult(int64_t index, int64_t bytes,
 //===----------------------------------------------------------------------===//
 
 /// Runs the checker of `kernel`, once for each distinct element of its inputs.
-void Frame::runChecks(const Kernel &kernel, const LoopNest &nest,
-                      const char *checkLocations) {
+std::optional<Failure> Frame::runChecks(const Kernel &kernel,
+                                        const LoopNest &nest,
+                                        const char *checkLocations) {
   LoopNest checked =
       nest.select(kernel.checkedInputs, kernel.checker->layout->numInputs);
-  launch(*kernel.checker, checked, checkLocations);
+  return launch(*kernel.checker, checked, checkLocations);
 }
 
-void Frame::launchIntoResults(const Kernel &kernel, LoopNest &nest,
-                              const char *checkLocations,
-                              const int32_t *indices) {
+std::optional<Failure> Frame::launchIntoResults(const Kernel &kernel,
+                                                LoopNest &nest,
+                                                const char *checkLocations,
+                                                const int32_t *indices) {
   const KernelLayout &layout = *kernel.layout;
   unsigned numOutputs = layout.numOperands - layout.numInputs;
   SubfloorPlace place = kernel.image ? SUBFLOOR_GPU : SUBFLOOR_CPU;
@@ -104,8 +106,10 @@ void Frame::launchIntoResults(const Kernel &kernel, LoopNest &nest,
 
   if (nest.getNumElements() != 0) {
     if (overwritesArgument)
-      runChecks(kernel, nest, checkLocations);
-    launch(kernel, nest, checkLocations);
+      if (auto failure = runChecks(kernel, nest, checkLocations))
+        return failure;
+    if (auto failure = launch(kernel, nest, checkLocations))
+      return failure;
   }
   for (unsigned index = 0; index < numOutputs; ++index) {
     if (!allocated[index])
@@ -117,6 +121,7 @@ void Frame::launchIntoResults(const Kernel &kernel, LoopNest &nest,
     setRowMajorStrides(value);
     setResult(index, value);
   }
+  return std::nullopt;
 }
 
 //===----------------------------------------------------------------------===//

@@ -200,9 +200,11 @@ BodyWriter::Results BodyWriter::divideWatchedFloats(const Value &a,
   Value areRivals =
       addAnd(addAnd(isNaNA, isNaNB), add("arith.cmpi ne, {0}, {1} : i{2}",
                                          getBits(a), getBits(b), width));
+  // The lanes that fail divide ones, since special values take much longer.
+  Value isRisky = addOr(areRivals, mayFloatsRaise(x, y));
   auto [quotient, remainder] =
-      divide(addWatch(x, addOr(areRivals, mayFloatsRaise(x, y))), y,
-             form.division->rounding);
+      divide(addWatch(addSelect(isRisky, one, x), isRisky),
+             addSelect(isRisky, one, y), form.division->rounding);
   auto passNaN = [&](const Value &result) {
     return addSelect(isNaNA, a, addSelect(isNaNB, b, result));
   };

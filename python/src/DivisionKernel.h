@@ -29,6 +29,9 @@ const Division &getDivision(std::string_view name);
 /// Which operands are `timedelta64`: an int64 whose least value means NaT.
 enum class Times { None, Dividend, Both };
 
+/// How the check of a watched kernel fails.
+inline constexpr SubfloorStatus kNumPyMayWarn = SUBFLOOR_VALUE_DOES_NOT_FIT;
+
 /// All that a kernel is specialised on. It serves any rank and layout.
 struct DivisionForm {
   const Division *division;

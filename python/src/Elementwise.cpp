@@ -82,6 +82,8 @@ Operand::Operand(nb::handle value) : value(value) {
     DefaultFloatEnvironment environment;
     this->value = converted = check(PyArray_FROM_O(object));
   } else if (!PyArray_CheckExact(object) && PyArray_IsScalar(object, Generic)) {
+    if ((scalarDType = readScalar(value, bits)))
+      return;
     this->value = converted = check(PyArray_FromScalar(object, nullptr));
   }
   view.emplace(this->value, Access::Read);
@@ -96,11 +98,15 @@ bool Operand::isNonZeroNumber() const {
 void Operand::describe(SubfloorDType numberDType, SubfloorTensor &tensor) {
   if (view)
     return assign(tensor, view->getTensor());
-  DefaultFloatEnvironment environment;
-  if (PyArray_Pack(getDescr(numberDType), &bits, value.ptr()) < 0)
-    throw nb::python_error();
+  tensor.dtype = scalarDType.value_or(numberDType);
+  if (!scalarDType) {
+    std::optional<DefaultFloatEnvironment> environment;
+    if (!getInfo(numberDType).isInteger())
+      environment.emplace();
+    if (PyArray_Pack(getDescr(numberDType), &bits, value.ptr()) < 0)
+      throw nb::python_error();
+  }
   tensor.data = &bits;
-  tensor.dtype = numberDType;
   tensor.place = SUBFLOOR_CPU;
   tensor.rank = 0;
 }

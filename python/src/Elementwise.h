@@ -14,19 +14,21 @@
 
 namespace subfloor::python {
 
-/// An array, or a Python `int` or `float`, which has no dtype until it is
-/// promoted. A list or a scalar of NumPy's counts as an array.
+/// An array, a list, a scalar of NumPy's, or a Python `int` or `float`.
 class Operand {
 public:
   explicit Operand(nb::handle value);
 
-  bool isNumber() const { return !view; }
+  /// Whether this is a Python number, which has no dtype until it is promoted.
+  bool isNumber() const { return !view && !scalarDType; }
 
   /// Whether this is a number of Python's or NumPy's other than zero.
   bool isNonZeroNumber() const;
 
-  /// The dtype of an array, which must not be a number.
-  SubfloorDType getDType() const { return view->getTensor().dtype; }
+  /// Requires that this is no number.
+  SubfloorDType getDType() const {
+    return view ? view->getTensor().dtype : *scalarDType;
+  }
 
   /// A number has the shape of a scalar.
   llvm::ArrayRef<int64_t> getShape() const {
@@ -36,12 +38,13 @@ public:
 
   /// What `ufunc.resolve_dtypes` takes: a dtype, `int` or `float`.
   nb::handle getType() const {
-    return view ? getNumPyDType(getDType()) : value.type();
+    return isNumber() ? value.type() : getNumPyDType(getDType());
   }
 
   /// Numbers the results of `getType`.
   unsigned getTypeIndex() const {
-    return view ? getDType() : kNumDTypes + PyFloat_CheckExact(value.ptr());
+    return isNumber() ? kNumDTypes + PyFloat_CheckExact(value.ptr())
+                      : getDType();
   }
   static constexpr unsigned kNumTypes = kNumDTypes + 2;
 
@@ -54,7 +57,9 @@ private:
   /// Owns `value` if that is a conversion of what the caller gave.
   nb::object converted;
   std::optional<View> view;
-  /// The element of a number.
+  /// Set for a scalar of NumPy's that is read without making an array of it.
+  std::optional<SubfloorDType> scalarDType;
+  /// The element of a number, or of such a scalar.
   uint64_t bits = 0;
 };
 

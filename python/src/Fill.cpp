@@ -149,8 +149,28 @@ static nb::object zeros(nb::handle shape, nb::handle dtypeLike,
       PyArray_Zeros(tensor.rank, tensor.shape, getDescr(dtype), isColumnMajor));
 }
 
+/// Serves the usual calls for a row-major array on the host, and returns None
+/// for others.
+static nb::object tryFull(nb::handle shape, nb::handle value,
+                          nb::handle dtype) {
+  PyObject *type = dtype.ptr();
+  bool isFloat = PyFloat_CheckExact(value.ptr());
+  if (!isFloat && !PyLong_CheckExact(value.ptr()))
+    return nb::none();
+  if (int64_t small = 0;
+      dtype.is_none() && (isFloat || nb::try_cast(value, small)))
+    dtype = getNumPyDType(isFloat ? SUBFLOOR_FLOAT64 : SUBFLOOR_INT64);
+  else if (!PyArray_DescrCheck(type) && !PyType_Check(type) &&
+           !PyUnicode_Check(type))
+    return nb::none();
+  return full(shape, value, dtype, /*isColumnMajor=*/false, /*isPinned=*/false,
+              ArrayKind::NumPy, nullptr);
+}
+
 void python::bindFill(nb::module_ &module) {
   module.def("full", full, "shape"_a, "value"_a.none(), "dtype"_a.none(),
              "column_major"_a, "pinned"_a, "kind"_a, "queue"_a.none());
+  module.def("try_full", tryFull, "shape"_a.none(), "value"_a.none(),
+             "dtype"_a.none());
   module.def("zeros", zeros, "shape"_a, "dtype"_a.none(), "column_major"_a);
 }

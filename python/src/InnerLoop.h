@@ -39,6 +39,11 @@ public:
 
   bool hasOneDivisor() const { return steps[1] == 0; }
 
+  /// Whether the dividend and the first result have no gaps.
+  bool isContiguous() const {
+    return steps[0] == getInfo(dtype).bytes && steps[2] == steps[0];
+  }
+
   /// Whether each byte of the divisor at `index` is `byte`.
   bool isDivisorAll(npy_intp index, char byte) const;
 

@@ -10,6 +10,8 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/bit.h"
 
+#include <numpy/arrayscalars.h>
+
 #include <cstring>
 
 using namespace subfloor;
@@ -44,13 +46,19 @@ nb::handle python::getNumPyDType(SubfloorDType dtype) {
   return known;
 }
 
+bool python::isBFloat16Known() {
+  if (numPyDTypes[SUBFLOOR_BFLOAT16].is_valid())
+    return true;
+  // A program blocks an import by putting None here.
+  PyObject *module =
+      PyDict_GetItemString(PyImport_GetModuleDict(), "ml_dtypes");
+  return module && module != Py_None;
+}
+
 std::optional<SubfloorDType> python::findDType(int typeNumber) {
   if (typeNumber >= 0 && typeNumber < NPY_NTYPES_LEGACY)
     return dtypesByNumber[typeNumber];
-  bool mayBeBFloat16 =
-      numPyDTypes[SUBFLOOR_BFLOAT16].is_valid() ||
-      PyDict_GetItemString(PyImport_GetModuleDict(), "ml_dtypes");
-  if (mayBeBFloat16 && typeNumber == getDescr(SUBFLOOR_BFLOAT16)->type_num)
+  if (isBFloat16Known() && typeNumber == getDescr(SUBFLOOR_BFLOAT16)->type_num)
     return SUBFLOOR_BFLOAT16;
   return std::nullopt;
 }
@@ -69,6 +77,21 @@ SubfloorDType python::getDType(nb::handle dtypeLike) {
     nb::raise_type_error("the dtype %s is not supported",
                          nb::str(owner).c_str());
   return *dtype;
+}
+
+std::optional<SubfloorDType> python::readScalar(nb::handle scalar,
+                                                uint64_t &bits) {
+  // NumPy's own functions for this would add an eighth to a short call.
+  for (unsigned i = 0; i < kNumDTypes; ++i) {
+    auto dtype = static_cast<SubfloorDType>(i);
+    if (!getInfo(dtype).isDivisible() || dtype == SUBFLOOR_BFLOAT16 ||
+        Py_TYPE(scalar.ptr()) != getDescr(dtype)->typeobj)
+      continue;
+    std::memcpy(&bits, &PyArrayScalar_VAL(scalar.ptr(), Byte),
+                getInfo(dtype).bytes);
+    return dtype;
+  }
+  return std::nullopt;
 }
 
 bool python::describe(PyArrayObject *array, SubfloorTensor &tensor) {

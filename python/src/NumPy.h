@@ -21,11 +21,18 @@ void initializeNumPy();
 /// NumPy's name for `dtype`. Only bfloat16 imports ml_dtypes, which has it.
 nb::handle getNumPyDType(SubfloorDType dtype);
 
-/// The inverse, given the number of a type.
+/// Whether ml_dtypes has been imported, without which no array is bfloat16.
+bool isBFloat16Known();
+
+/// The inverse of `getNumPyDType`, given the number of a type.
 std::optional<SubfloorDType> findDType(int typeNumber);
 
 /// The dtype of anything that `numpy.dtype` takes, or a TypeError.
 SubfloorDType getDType(nb::handle dtypeLike);
+
+/// Copies the element of a scalar of NumPy's, if it is a plain integer or
+/// float.
+std::optional<SubfloorDType> readScalar(nb::handle scalar, uint64_t &bits);
 
 /// Takes the dtype of `tensor` as given. Fails if the bytes are swapped or a
 /// stride is no whole number of elements.

@@ -19,6 +19,10 @@ using namespace nb::literals;
 
 /// The elements that a kernel tries at a time where some may fail.
 static constexpr npy_intp kBlockSize = 1024;
+/// Failed tries cost a short row a good part of NumPy's time. After one on
+/// which they did not pay, the next few do not try.
+static constexpr npy_intp kShortSize = 64 * kBlockSize;
+static constexpr int kRowsSkippedAfterLoss = 16;
 /// The elements that NumPy divides between looks for a kernel being compiled.
 static constexpr npy_intp kWaitingSize = 1 << 18;
 /// A loop earns a compilation once it has been given so many elements.
@@ -35,6 +39,8 @@ namespace {
 struct Patch {
   /// Returns null while the kernel is being compiled, or is not worth that.
   SubfloorEntry findEntry(const DivisionForm &form, npy_intp size);
+  /// Returns how many elements failures have left to NumPy.
+  npy_intp divideByKernels(Row &row, void *state);
   void divide(Row &row, void *state);
   void setInstalled(bool isWanted, PyUFuncGenericFunction ours);
 
@@ -47,6 +53,7 @@ struct Patch {
   /// Shorter rows keep NumPy's loop. All do while the patch is undone.
   std::atomic<npy_intp> leastSize;
   std::atomic<int64_t> sizeSoFar;
+  std::atomic<int> shortRowsToSkip;
   /// For each variant of `form`, the process that has begun to compile it. The
   /// thread that does so is missing in a forked child.
   std::atomic<pid_t> compilingIn[2][2][2];
@@ -59,18 +66,21 @@ struct Patch {
 
 /// The shortest row on which a kernel beats NumPy's loop by a safe margin.
 static npy_intp getLeastSize(const DivisionForm &form) {
-  return getInfo(form.result).isInteger() ? 512 : 128;
+  return getInfo(form.result).isInteger() ? 512 : 256;
 }
 
 /// Whether NumPy's loop is as quick as ours. It has vector code for the
-/// quotients of contiguous integers by one divisor, so there only threads and
-/// stores past the cache gain anything.
+/// quotients of contiguous integers by one divisor. Except on int64, we beat
+/// that only with threads.
 static bool isQuickInNumPy(const DivisionForm &form, const Row &row) {
-  constexpr npy_intp kLeastBytes = 1 << 22;
   const DTypeInfo &info = getInfo(form.result);
-  return !form.division->hasRemainder && info.isInteger() &&
-         form.times == Times::None && row.hasOneDivisor() &&
-         row.getSize() * info.bytes < kLeastBytes;
+  if (form.division->hasRemainder || !info.isInteger() ||
+      form.times != Times::None || !row.hasOneDivisor() || !row.isContiguous())
+    return false;
+  npy_intp bytes = row.getSize() * info.bytes;
+  return form.result == SUBFLOOR_INT64
+             ? bytes < (32 << 10)
+             : bytes < (8 << 20) || getNumThreads() == 1;
 }
 
 static bool suitsKernel(const DivisionForm &form, const Row &row) {
@@ -120,16 +130,13 @@ SubfloorEntry Patch::findEntry(const DivisionForm &variant, npy_intp size) {
   return kernel.getEntry();
 }
 
-void Patch::divide(Row &row, void *state) {
-  if (!suitsKernel(form, row) || (!isForced && isQuickInNumPy(form, row)))
-    return row.run(original, state, row.getSize());
-
-  // One block shows whether failures are common, and if it passes the kernel
-  // tries all the rest. After a failure it goes block by block. NumPy's share
-  // doubles with each failure in a row, which bounds the work that is wasted.
+/// One block shows whether failures are common, and if it passes the kernel
+/// tries all the rest. After a failure it goes block by block. NumPy's share
+/// doubles with each failure in a row, which bounds the work that is wasted.
+npy_intp Patch::divideByKernels(Row &row, void *state) {
   SubfloorContext context = makeContext(/*queue=*/nullptr);
   DivisionForm variant = chooseVariant(form, row);
-  npy_intp step = kBlockSize, share = kBlockSize;
+  npy_intp step = kBlockSize, share = kBlockSize, numFailed = 0;
   bool hasFailed = false;
   while (row.getSize()) {
     SubfloorEntry entry = findEntry(variant, row.getSize());
@@ -147,11 +154,24 @@ void Patch::divide(Row &row, void *state) {
     } else {
       count = std::min(std::exchange(share, 2 * share), row.getSize());
       row.run(original, state, count);
+      numFailed += count;
       DivisionForm before = std::exchange(variant, chooseVariant(form, row));
       hasFailed = &variant.getKernel() == &before.getKernel();
     }
     row.dropFront(count);
   }
+  return numFailed;
+}
+
+void Patch::divide(Row &row, void *state) {
+  npy_intp size = row.getSize();
+  bool isShort = size < kShortSize;
+  bool isSlower = isQuickInNumPy(form, row) ||
+                  (isShort && shortRowsToSkip > 0 && shortRowsToSkip-- > 0);
+  if ((isSlower && !isForced) || !suitsKernel(form, row))
+    return row.run(original, state, size);
+  if (divideByKernels(row, state) > size - size / 4 && isShort)
+    shortRowsToSkip = kRowsSkippedAfterLoss;
 }
 
 //===----------------------------------------------------------------------===//

@@ -13,6 +13,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include <cfenv>
 #include <deque>
 
 using namespace subfloor;
@@ -72,6 +73,14 @@ static void runInPython(llvm::function_ref<void()> work) {
   });
 }
 
+/// Returns null after an error.
+static SubfloorEntry findOrCompile(const DivisionForm &form) {
+  Kernel &kernel = form.getKernel();
+  if (!kernel.getEntry())
+    runInPython([&] { kernel.compile(form.getSource(), /*isCuda=*/false); });
+  return kernel.getEntry();
+}
+
 static bool hasZeroDivisor(const Row &row) {
   for (npy_intp i = 0; i < row.getSize(); ++i)
     if (row.isDivisorAll(i, 0))
@@ -104,19 +113,27 @@ static void divideRow(char **data, const npy_intp *sizes, const npy_intp *steps,
     return divideInNumPy(data, sizes, steps, state);
 
   form.isScalarDivisor = row.hasOneDivisor();
-  Kernel &kernel = form.getKernel();
-  if (!kernel.getEntry())
-    runInPython([&] { kernel.compile(form.getSource(), /*isCuda=*/false); });
+  // A count has no NaT, so NumPy warns of the 0 that it gives, and so do we.
+  form.isWatched = form.times == Times::Both && form.division->hasQuotient &&
+                   !std::fetestexcept(FE_INVALID);
   SubfloorContext context = makeContext(/*queue=*/nullptr);
   npy_intp step = row.isParallel() ? row.getSize() : 1;
-  for (; kernel.getEntry() && row.getSize(); row.dropFront(step)) {
-    SubfloorStatus status = row.run(kernel.getEntry(), context, step);
-    if (status == SUBFLOOR_OK)
-      continue;
-    return runInPython([&] {
-      if (status != SUBFLOOR_DIVISION_BY_ZERO || !isDTypeProbe(*sizes))
-        throwError(status, context.error);
-    });
+  while (row.getSize()) {
+    SubfloorEntry entry = findOrCompile(form);
+    if (!entry)
+      return;
+    SubfloorStatus status = row.run(entry, context, step);
+    if (status == SUBFLOOR_OK) {
+      row.dropFront(step);
+    } else if (status == kNumPyMayWarn) {
+      std::feraiseexcept(FE_INVALID);
+      form.isWatched = false;
+    } else {
+      return runInPython([&] {
+        if (status != SUBFLOOR_DIVISION_BY_ZERO || !isDTypeProbe(*sizes))
+          throwError(status, context.error);
+      });
+    }
   }
 }
 
@@ -124,21 +141,27 @@ static void divideRow(char **data, const npy_intp *sizes, const npy_intp *steps,
 // Ufuncs
 //===----------------------------------------------------------------------===//
 
-static int resolveTypes(PyUFuncObject *ufunc, NPY_CASTING casting,
-                        PyArrayObject **operands, PyObject *signature,
-                        PyArray_Descr **dtypes) {
-  Definition &definition = getDefinition(reinterpret_cast<PyObject *>(ufunc));
-  int status = definition.model->type_resolver(definition.model, casting,
-                                               operands, signature, dtypes);
-  if (status < 0 || definition.hasBFloat16 ||
-      findDType(dtypes[0]->type_num) != SUBFLOOR_BFLOAT16)
-    return status;
-  // This dtype has no number until ml_dtypes has been imported.
+/// This dtype has no number until somebody has imported ml_dtypes.
+static void addBFloat16IfKnown(PyObject *ufunc) {
+  Definition &definition = getDefinition(ufunc);
+  if (definition.hasBFloat16 || !isBFloat16Known())
+    return;
+  int number = getDescr(SUBFLOOR_BFLOAT16)->type_num;
   definition.hasBFloat16 = true;
   Loop *loop = definition.addLoop({&definition.division, SUBFLOOR_BFLOAT16,
                                    SUBFLOOR_BFLOAT16, SUBFLOOR_BFLOAT16});
-  return PyUFunc_RegisterLoopForType(ufunc, dtypes[0]->type_num, divideRow,
-                                     /*arg_types=*/nullptr, loop);
+  if (PyUFunc_RegisterLoopForType(reinterpret_cast<PyUFuncObject *>(ufunc),
+                                  number, divideRow,
+                                  /*arg_types=*/nullptr, loop) < 0)
+    throw nb::python_error();
+}
+
+static int resolveTypes(PyUFuncObject *ufunc, NPY_CASTING casting,
+                        PyArrayObject **operands, PyObject *signature,
+                        PyArray_Descr **dtypes) {
+  PyUFuncObject *model =
+      getDefinition(reinterpret_cast<PyObject *>(ufunc)).model;
+  return model->type_resolver(model, casting, operands, signature, dtypes);
 }
 
 /// Copies the model's table of loops. A division that NumPy lacks keeps only
@@ -189,20 +212,30 @@ static nb::object makeUFunc(const std::string &name,
   return object;
 }
 
+/// Must come before each use of one of our ufuncs, which it returns.
+static nb::handle prepareUFunc(nb::handle ufunc) {
+  if (!PyObject_TypeCheck(ufunc.ptr(), &PyUFunc_Type) ||
+      reinterpret_cast<PyUFuncObject *>(ufunc.ptr())->type_resolver !=
+          resolveTypes)
+    throw nb::type_error("expected a ufunc of Subfloor's");
+  addBFloat16IfKnown(ufunc.ptr());
+  return ufunc;
+}
+
 /// Takes one of our ufuncs and then its arguments, and bypasses its `front`.
 static PyObject *callUFunc(PyObject *, PyObject *const *arguments,
                            Py_ssize_t count, PyObject *keywords) {
-  if (count == 0 || !PyObject_TypeCheck(arguments[0], &PyUFunc_Type) ||
-      reinterpret_cast<PyUFuncObject *>(arguments[0])->type_resolver !=
-          resolveTypes)
-    return PyErr_Format(PyExc_TypeError, "expected a ufunc of Subfloor's");
-  return getDefinition(arguments[0])
-      .machinery(arguments[0], arguments + 1, count - 1, keywords);
+  return catchErrors([&] {
+    PyObject *ufunc = prepareUFunc(count ? arguments[0] : Py_None).ptr();
+    return check(getDefinition(ufunc).machinery(ufunc, arguments + 1, count - 1,
+                                                keywords));
+  });
 }
 
 void python::bindUFunc(nb::module_ &module) {
   module.def("make_ufunc", makeUFunc, "name"_a, "division"_a, "zero_allowed"_a,
              "front"_a);
+  module.def("prepare_ufunc", prepareUFunc, "ufunc"_a);
   static PyMethodDef functions[] = {
       {"call_ufunc",
        reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(callUFunc)),

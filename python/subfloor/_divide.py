@@ -177,7 +177,8 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
         """As `numpy.ufunc.outer`."""
         # A call, unlike the method, knows of masks and has the direct way.
         if all(
-            isinstance(x, np.ndarray) and not isinstance(x, np.matrix) for x in (a, b)
+            hasattr(x, "__array_function__") and not isinstance(x, np.matrix)
+            for x in (a, b)
         ):
             return self(a[(..., *[None] * b.ndim)], b, on_zero=on_zero, **options)
         _refuse_watched_tensors(a, b, *options.values())

@@ -235,7 +235,7 @@ def _find_library(value: Any) -> Library:
         raise TypeError("Subfloor cannot run under the tracer of torch.fx")
     if any(is_instance(value, "pyarrow", name) for name in ("Array", "ChunkedArray")):
         return get_instance(Arrow)
-    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+    if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__dlpack__"):
         return NUMPY
     if is_instance(value, "torch", "Tensor"):
         return get_instance(Torch)

@@ -24,6 +24,7 @@ Shape = SupportsIndex | Sequence[SupportsIndex] | NDArray[np.integer[Any]]
 Order = Literal["C", "F"]
 
 _FILL_TYPES = frozenset({bool, int, float, complex, str})
+_DEVICE = re.compile(r"cpu|pinned|cuda(?::(\d{1,4}))?")
 _IS_COLUMN_MAJOR = {"C": False, "F": True}
 
 
@@ -83,6 +84,10 @@ def full(
     >>> subfloor.full(2, "-inf", "float32")
     array([-inf, -inf], dtype=float32)
     """
+    if device == "cpu" and order == "C":
+        result = _subfloor.try_full(shape, fill_value, dtype)
+        if result is not None:
+            return result
     if type(fill_value) not in _FILL_TYPES:
         values = _read_values(fill_value)
         dtype = values.dtype if dtype is None else dtype
@@ -135,7 +140,8 @@ def empty(
     array
         Of the kind that `full` returns.
     """
-    if not uninit and order in _IS_COLUMN_MAJOR and _is_numpys(dtype, device):
+    is_numpys = device in ("cpu", None) and type(dtype).__module__ != "torch"
+    if is_numpys and not uninit and order in _IS_COLUMN_MAJOR:
         return _subfloor.zeros(shape, dtype, order == "F")
     return _make(shape, None if uninit else 0, dtype, device, order)
 
@@ -174,22 +180,12 @@ def _broadcast(values: NDArray[Any], result: Any) -> NDArray[Any]:
     return result
 
 
-def _is_numpys(dtype: object, device: object) -> bool:
-    return (device == "cpu" or device is None) and type(dtype).__module__ != "torch"
-
-
 def _make(shape: Shape, value: object, dtype: Any, device: object, order: str) -> Any:
     """A `value` of None leaves the contents unspecified."""
     column_major = _IS_COLUMN_MAJOR.get(order)
     if column_major is None:
         raise ValueError(f'order must be "C" or "F", not {order!r}')
-    if _is_numpys(dtype, device):
-        return _subfloor.full(
-            shape, value, dtype, column_major, False, NUMPY.kind, None
-        )
-
-    name = "cpu" if device is None else str(device)
-    match = re.fullmatch(r"cpu|pinned|cuda(?::(\d{1,4}))?", name)
+    match = _DEVICE.fullmatch("cpu" if device is None else str(device))
     if not match:
         raise ValueError(
             f'device must be "cpu", "pinned", "cuda" or "cuda:N", not {device!r}'

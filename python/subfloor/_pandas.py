@@ -1,8 +1,10 @@
 """The objects of pandas that it would convert with loss for an unknown ufunc.
 
-It makes one array of a frame with several dtypes, and floats of Arrow's integers.
+It makes one array of a frame with several dtypes, floats of Arrow's integers, and
+numbers of missing times.
 """
 
+import datetime
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -29,23 +31,47 @@ def unmask(array: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
 def divide_unusual(divide: _Divide, a: Any, b: Any) -> Any:
     """Returns None unless an operand needs our help."""
     pandas = sys.modules["pandas"]
-    if any(isinstance(x, pandas.Timedelta) for x in (a, b)):
-        return divide(
-            *(
-                x.to_timedelta64() if isinstance(x, pandas.Timedelta) else x
-                for x in (a, b)
-            )
-        )
-    has_frame = any(isinstance(x, pandas.DataFrame) for x in (a, b))
-    if has_frame and any(_is_mixed(x) or isinstance(x, pandas.Series) for x in (a, b)):
+
+    def has(kind: Any) -> bool:
+        return isinstance(a, kind) or isinstance(b, kind)
+
+    has_labels = has(pandas.Series | pandas.Index | pandas.DataFrame)
+    if has(datetime.timedelta if has_labels else pandas.Timedelta):
+        return divide(_convert_timedelta(a), _convert_timedelta(b))
+    if has(pandas.DataFrame) and (has(pandas.Series) or _is_mixed(a) or _is_mixed(b)):
         return _divide_columns(divide, a, b)
-    # A series comes back with the array that it holds.
-    has_labels = any(
-        isinstance(x, pandas.Series | pandas.Index | pandas.DataFrame) for x in (a, b)
-    )
-    if not has_labels and (_is_arrow(a) or _is_arrow(b)):
+    # Anything with labels comes back with the array that it holds.
+    if has_labels:
+        return None
+    if has(pandas.arrays.TimedeltaArray):
+        return _divide_times(divide, a, b)
+    if _is_arrow(a) or _is_arrow(b):
         return _map(_to_arrow, divide(_from_arrow(a), _from_arrow(b)))
     return None
+
+
+def _convert_timedelta(value: Any) -> Any:
+    if not isinstance(value, datetime.timedelta):
+        return value
+    return sys.modules["pandas"].Timedelta(value).to_timedelta64()
+
+
+def _divide_times(divide: _Divide, a: Any, b: Any) -> Any:
+    """As in pandas, and unlike NumPy, a count that involves NaT is NaN."""
+    pandas = sys.modules["pandas"]
+    is_missing = pandas.isna(a) | pandas.isna(b)
+
+    def mark_missing(result: NDArray[Any]) -> NDArray[Any]:
+        if result.dtype.kind == "m" or not is_missing.any():
+            return result
+        return np.where(is_missing, np.nan, result)
+
+    times = pandas.arrays.TimedeltaArray
+    with np.errstate(invalid="ignore"):
+        results = divide(
+            *(np.asarray(x) if isinstance(x, times) else x for x in (a, b))
+        )
+    return _map(mark_missing, results)
 
 
 def _map(function: Callable[[Any], Any], results: Any) -> Any:
@@ -73,9 +99,11 @@ def _to_arrow(nullable: Any) -> Any:
 
 
 def _is_mixed(value: Any) -> bool:
-    """Whether this is a frame that no single array of NumPy's can hold."""
+    """Whether this is a frame that is more than one array of NumPy's numbers."""
     dtypes = set(value.dtypes) if is_instance(value, "pandas", "DataFrame") else set()
-    return len(dtypes) > 1 or not all(isinstance(x, np.dtype) for x in dtypes)
+    return len(dtypes) > 1 or any(
+        not isinstance(x, np.dtype) or x.kind == "m" for x in dtypes
+    )
 
 
 def _divide_columns(divide: _Divide, a: Any, b: Any) -> Any:

@@ -45,7 +45,8 @@ class UFuncs:
         return ufunc
 
     def get(self, on_zero: str) -> Any:
-        return self.lenient if allows_zero(on_zero) else self.strict
+        ufunc = self.lenient if allows_zero(on_zero) else self.strict
+        return _subfloor.prepare_ufunc(ufunc)
 
     def call(self, a: Any, b: Any, on_zero: str, options: dict[str, Any]) -> Any:
         if "pandas" in sys.modules:

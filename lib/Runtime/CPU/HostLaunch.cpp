@@ -7,31 +7,46 @@
 #include "Tiling.h"
 
 #include <memory>
+#include <utility>
 
 using namespace subfloor::runtime;
 
 constexpr int64_t kChunksPerThread = 8;
 
-/// Runs a nest that is one short row of contiguous or constant operands, for
-/// which planning tiles would take a good part of the time. Returns nothing for
-/// any other nest.
+/// Runs a nest that is one short row with contiguous outputs, for which
+/// planning tiles would take a good part of the time. Returns nothing for any
+/// other nest.
 static std::optional<int32_t> runShortRow(const KernelLayout &layout,
                                           const LoopNest &nest,
                                           const HostCode &code) {
   constexpr int64_t kMostElements = 4096;
+  // Past this, planning a shuffle beats copying a strided input by elements.
+  constexpr int64_t kMostGathered = 512;
   if (nest.rank != 1 || nest.sizes[0] > kMostElements)
     return std::nullopt;
   HostOperand operands[kMaxOperands];
+  alignas(kCacheLine) char gathered[2 * kMostGathered * sizeof(int64_t)];
+  char *spare = gathered;
   bool isUniform = code.uniform;
   for (unsigned i = 0; i < layout.numOperands; ++i) {
     int64_t bytes = layout.elementBytes[i],
             stride = nest.operands[i].strides[0];
     if (nest.sizes[0] == 1 && i >= layout.numInputs)
       stride = bytes;
-    if (stride != bytes && (stride != 0 || i >= layout.numInputs))
+    char *data = nest.operands[i].data;
+    if (stride != bytes && i >= layout.numInputs)
       return std::nullopt;
+    if (stride != bytes && stride != 0) {
+      int64_t size = nest.sizes[0];
+      if (size > kMostGathered || size * bytes > std::end(gathered) - spare)
+        return std::nullopt;
+      copyRuns({spare, bytes}, {data, stride}, bytes, size);
+      data = std::exchange(spare, spare + (size * bytes + kCacheLine - 1) /
+                                              kCacheLine * kCacheLine);
+      stride = bytes;
+    }
     isUniform &= layout.kinds[i] != OperandKind::Divisor || stride == 0;
-    operands[i] = {nest.operands[i].data, stride, 0};
+    operands[i] = {data, stride, 0};
   }
   alignas(kCacheLine) char splats[kMaxOperands][kMaxStepBytes];
   for (unsigned i = 0; i < layout.numInputs; ++i) {

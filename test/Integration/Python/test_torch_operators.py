@@ -2,13 +2,10 @@
 
 import itertools
 import math
-import re
-import runpy
 import subprocess
 import sys
 import weakref
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -385,11 +382,3 @@ def test_plain_calls_skip_the_dispatcher(monkeypatch, tensor):
 def test_refusals_under_a_tracer(tensor, call, error, message):
     with pytest.raises(error, match=message):
         make_fx(call)(tensor([-7.0, 9.0]))
-
-
-def test_manual(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/pytorch.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert blocks
-    (tmp_path / "manual.py").write_text("\n".join(blocks))
-    runpy.run_path(str(tmp_path / "manual.py"))

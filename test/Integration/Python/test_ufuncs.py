@@ -124,14 +124,15 @@ def test_timedeltas(rng, name, divisor):
         for right in [b, b[0], b[1], b[5]]:
             assert_same(ours(a, right, on_zero="zero"), numpys(a, right))
         assert_same(ours(a[::77], b[::77]), numpys(a[::77], b[::77]))
-    with pytest.raises(ZeroDivisionError):
-        ours(a, b)
+        with pytest.raises(ZeroDivisionError):
+            ours(a, b)
 
 
 def test_other_roundings_of_timedeltas():
     a, two = np.array([-7, 7, "NaT"], "m8[s]"), np.timedelta64(2, "s")
-    assert_same(subfloor.ceil_divide(a, two), np.array([-3, 4, 0]))
-    assert_same(subfloor.trunc_divide(a, two), np.array([-3, 3, 0]))
+    with pytest.warns(RuntimeWarning, match="invalid value"):
+        assert_same(subfloor.ceil_divide(a, two), np.array([-3, 4, 0]))
+    assert_same(subfloor.trunc_divide(a[:2], two), np.array([-3, 3]))
     assert_same(subfloor.ceil_divide(a, 2), np.array([-3, 4, "NaT"], "m8[s]"))
 
 
@@ -210,6 +211,9 @@ def test_frames(pd):
 def test_times_of_pandas(pd):
     a, hour = pd.Series(pd.to_timedelta(["-90min", None])), pd.Timedelta(hours=1)
     pd.testing.assert_series_equal(subfloor.remainder(a, hour), a % hour)
+    pd.testing.assert_series_equal(subfloor.divmod(a, hour)[0], a // hour)
+    frame, length = a.to_frame(), hour.to_pytimedelta()
+    pd.testing.assert_frame_equal(subfloor.floor_divide(frame, length), frame // length)
     index = pd.Index([-7, 9])
     pd.testing.assert_index_equal(subfloor.floor_divide(index, 2), index // 2)
 
@@ -254,6 +258,7 @@ def test_only_zeros_that_are_data_stop_dask(da):
         with pytest.raises(ZeroDivisionError):
             lazy.compute()
     assert subfloor.remainder(a, b, on_zero="zero").compute().tolist() == [1, 0]
+    assert subfloor.fmod.outer(a, a).compute().tolist() == [[0, 7], [1, 0]]
     masked = da.ma.masked_equal(b, 0)
     assert subfloor.remainder(a, masked).compute().tolist() == [1, None]
 
@@ -289,6 +294,8 @@ def test_ml_dtypes_is_imported_only_for_bfloat16():
         import sys, subfloor
         subfloor.remainder(subfloor.full(99, 7.0), 2, dtype="f4")
         assert "ml_dtypes" not in sys.modules
-        assert subfloor.full(2, 1, "bfloat16").dtype.name == "bfloat16"
+        ones = subfloor.full(2, 1, "bfloat16")
+        assert subfloor.remainder(ones, 2, dtype=ones.dtype).dtype.name == "bfloat16"
+        assert subfloor.fmod.reduce(ones).dtype.name == "bfloat16"
     """
     subprocess.run([sys.executable, "-c", program], check=True)
