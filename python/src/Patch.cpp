@@ -75,11 +75,11 @@ static npy_intp getLeastSize(const DivisionForm &form) {
 static bool isQuickInNumPy(const DivisionForm &form, const Row &row) {
   const DTypeInfo &info = getInfo(form.result);
   if (form.division->hasRemainder || !info.isInteger() ||
-      form.times != Times::None || !row.hasOneDivisor() || !row.isContiguous())
+      !row.hasOneDivisor() || !row.isContiguous())
     return false;
   npy_intp bytes = row.getSize() * info.bytes;
   return form.result == SUBFLOOR_INT64
-             ? bytes < (32 << 10)
+             ? bytes < (64 << 10)
              : bytes < (8 << 20) || getNumThreads() == 1;
 }
 
@@ -166,8 +166,10 @@ npy_intp Patch::divideByKernels(Row &row, void *state) {
 void Patch::divide(Row &row, void *state) {
   npy_intp size = row.getSize();
   bool isShort = size < kShortSize;
-  bool isSlower = isQuickInNumPy(form, row) ||
-                  (isShort && shortRowsToSkip > 0 && shortRowsToSkip-- > 0);
+  bool isSkipped = isShort && shortRowsToSkip > 0;
+  if (isSkipped)
+    --shortRowsToSkip;
+  bool isSlower = isSkipped || isQuickInNumPy(form, row);
   if ((isSlower && !isForced) || !suitsKernel(form, row))
     return row.run(original, state, size);
   if (divideByKernels(row, state) > size - size / 4 && isShort)

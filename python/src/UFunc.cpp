@@ -141,6 +141,50 @@ static void divideRow(char **data, const npy_intp *sizes, const npy_intp *steps,
 // Ufuncs
 //===----------------------------------------------------------------------===//
 
+static int promoteToBFloat16(PyObject *ufunc, PyArray_DTypeMeta *const *,
+                             PyArray_DTypeMeta *const *signature,
+                             PyArray_DTypeMeta **promoted) {
+  // A `dtype=` is the signature of the results, and holds for the operands too.
+  PyArray_DTypeMeta *common =
+      signature[2] ? signature[2] : NPY_DTYPE(getDescr(SUBFLOOR_BFLOAT16));
+  for (int i = 0; i < reinterpret_cast<PyUFuncObject *>(ufunc)->nargs; ++i) {
+    promoted[i] = signature[i] ? signature[i] : common;
+    Py_INCREF(promoted[i]);
+  }
+  return 0;
+}
+
+/// ml_dtypes tells NumPy's own ufuncs that some types promote to bfloat16. This
+/// tells ours the same.
+static void copyBFloat16Promotions(PyObject *ufunc, PyUFuncObject *model) {
+  nb::handle bfloat16 = getNumPyDType(SUBFLOOR_BFLOAT16);
+  auto asHandle = [](auto *object) {
+    return nb::handle(reinterpret_cast<PyObject *>(object));
+  };
+  llvm::SmallVector<std::pair<nb::handle, nb::handle>> others = {
+      {asHandle(&PyLong_Type), asHandle(&PyArray_PyLongDType)},
+      {asHandle(&PyFloat_Type), asHandle(&PyArray_PyFloatDType)}};
+  for (SubfloorDType dtype : {SUBFLOOR_BOOL, SUBFLOOR_INT8, SUBFLOOR_UINT8})
+    others.emplace_back(getNumPyDType(dtype), getNumPyDType(dtype).type());
+  auto addResults = [&](nb::handle a, nb::handle b) {
+    return model->nout == 1 ? nb::make_tuple(a, b, nb::none())
+                            : nb::make_tuple(a, b, nb::none(), nb::none());
+  };
+  nb::object promoter =
+      check(PyCapsule_New(reinterpret_cast<void *>(promoteToBFloat16),
+                          "numpy._ufunc_promoter", nullptr));
+  for (auto [type, meta] : others) {
+    nb::object resolved =
+        asHandle(model).attr("resolve_dtypes")(addResults(bfloat16, type));
+    if (!nb::object(resolved[0]).equal(bfloat16))
+      continue;
+    for (const nb::tuple &types :
+         {addResults(bfloat16.type(), meta), addResults(meta, bfloat16.type())})
+      if (PyUFunc_AddPromoter(ufunc, types.ptr(), promoter.ptr()) < 0)
+        throw nb::python_error();
+  }
+}
+
 /// This dtype has no number until somebody has imported ml_dtypes.
 static void addBFloat16IfKnown(PyObject *ufunc) {
   Definition &definition = getDefinition(ufunc);
@@ -154,6 +198,7 @@ static void addBFloat16IfKnown(PyObject *ufunc) {
                                   number, divideRow,
                                   /*arg_types=*/nullptr, loop) < 0)
     throw nb::python_error();
+  copyBFloat16Promotions(ufunc, definition.model);
 }
 
 static int resolveTypes(PyUFuncObject *ufunc, NPY_CASTING casting,

@@ -15,13 +15,6 @@ def run(name, *options):
     return subprocess.check_output(command, text=True, timeout=300).splitlines()
 
 
-def test_the_page_on_jit():
-    page = (ROOT / "docs/jit.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
-
-
 def test_jobs():
     assert run("jobs.py") == [
         "hours: [23  7 -1]",

@@ -11,7 +11,7 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 @pytest.mark.parametrize(
     ("page", "needs"),
-    [("python", "numpy"), ("numpy", "pandas"), ("pytorch", "torch")],
+    [("python", "numpy"), ("numpy", "pandas"), ("jit", "numpy"), ("pytorch", "torch")],
 )
 def test_page(tmp_path, page, needs):
     pytest.importorskip(needs)

@@ -52,6 +52,17 @@ def test_casts(rng, size):
     assert_same(lenient, expect("remainder", a.astype("i4"), b))
 
 
+@pytest.mark.parametrize(
+    "other", [2, 2.5, np.int8(2), np.float16(2), np.int64(2)], ids=repr
+)
+def test_bfloat16_promotes_as_in_a_plain_call(other):
+    a = np.array([-7, 9], "bfloat16")
+    for operands in [(a, other), (other, a)]:
+        assert_same(subfloor.fmod(*operands, order="C"), subfloor.fmod(*operands))
+        assert_same(subfloor.divmod(*operands, order="C"), subfloor.divmod(*operands))
+        assert subfloor.fmod(*operands, dtype="f8").dtype == np.float64
+
+
 def test_buffers_by_position():
     outs = np.zeros(2, int), np.zeros(2, int)
     subfloor.divmod([-7, 7], 2, *outs)
