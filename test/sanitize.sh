@@ -12,6 +12,12 @@ TSAN_OPTIONS=die_after_fork=0 "$build/RuntimeTest-tsan" --gtest_brief=1
 
 # LLVM's inline allocators poison memory that its uninstrumented library reuses.
 export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1
+# Reports go to files, for two reasons. ASan warns in every process that the
+# compiler switches stacks, and a test that expects a failure would hide a report.
+reports=$build/reports
+rm -rf "$reports" && mkdir "$reports"
+ASAN_OPTIONS+=:log_path=$reports/report
+trap 'grep -rlE "ERROR|runtime error" "$reports" | xargs -r cat | grep . && exit 1' EXIT
 lit -sv "$build/test"
 
 # Python is not instrumented, and does not free everything at exit.
