@@ -106,11 +106,12 @@ static bool isTiny(linalg::LinalgOp op) {
 
 /// Whether `operand` may turn out to be constant along a row.
 static bool mayBeBroadcast(linalg::LinalgOp op, OpOperand *operand) {
-  for (Value buffer = operand->get();
-       auto view = buffer.getDefiningOp<ViewLikeOpInterface>();
-       buffer = view.getViewSource())
+  Value buffer = operand->get();
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) {
     if (isa<exec::BroadcastOp>(view))
       return true;
+    buffer = view.getViewSource();
+  }
   return !op.getMatchingIndexingMap(operand).isFunctionOfDim(op.getNumLoops() -
                                                              1);
 }
