@@ -23,6 +23,9 @@ lit -sv "$build/test"
 # Python is not instrumented, and does not free everything at exit.
 preload=("$(clang++ -print-file-name="libclang_rt.asan-$(uname -m).so")"
   "$(clang++ -print-file-name=libstdc++.so)")
-PATH=$build/bin:$PATH PYTHONPATH=$build/python LD_PRELOAD=${preload[*]} \
-  ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 \
-  pytest -q --capture=sys test/Integration/Agreement --backend={folded,cpu,mock-cuda}
+run_pytest() {
+  PATH=$build/bin:$PATH PYTHONPATH=$build/python LD_PRELOAD=${preload[*]} \
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 pytest -q --capture=sys "$@"
+}
+run_pytest test/Integration/Python/test_{compile,divide,fill,jit,jit_values,patch,ufuncs}.py
+run_pytest test/Integration/Agreement --backend={folded,cpu,mock-cuda}
