@@ -228,11 +228,15 @@ llvm::Error FunctionBuilder::build(ModuleOp module) {
   auto function = func::FuncOp::create(builder, module.getLoc(), "main",
                                        builder.getFunctionType({}, {}));
   Block *body = builder.createBlock(&function.getBody());
-  for (auto [variable, value] : llvm::zip_equal(graph.variables, values))
-    if (variable.isMutable)
-      value = create(kVariableOp, getLoc(variable.name), {},
-                     getOpaqueType(builder.getContext(), "variable"))
-                  ->getResult(0);
+  for (auto [variable, value] : llvm::zip_equal(graph.variables, values)) {
+    if (!variable.isMutable)
+      continue;
+    Operation *op = create(kVariableOp, getLoc(variable.name), {},
+                           getOpaqueType(builder.getContext(), "variable"));
+    if (!variable.isResizedInPlace)
+      op->setAttr(kOnlyWritesResizeAttr, builder.getUnitAttr());
+    value = op->getResult(0);
+  }
   if (llvm::Error error = buildBlock(graph.body, *body))
     return error;
 
@@ -246,6 +250,10 @@ llvm::Error FunctionBuilder::build(ModuleOp module) {
       llvm::map_to_vector(graph.body.arguments, [&](VariableId id) {
         return getNameAttrs(graph.variables[id].name);
       }));
+  for (auto [index, id] : llvm::enumerate(graph.body.arguments))
+    if (graph.variables[id].fixedType)
+      function.setArgAttr(index, kSavedTypeAttr,
+                          TypeAttr::get(graph.variables[id].type));
   function.setAllResultAttrs(llvm::map_to_vector(
       results, [&](Fetch &fetch) { return getNameAttrs(fetch.name); }));
   return llvm::Error::success();

@@ -25,6 +25,8 @@ struct Variable {
   bool isExternal = false;
   /// Whether it can change other than by a write in the block that defines it.
   bool isMutable = false;
+  /// Whether its shape can change other than by a write to it.
+  bool isResizedInPlace = false;
   unsigned numWrites = 0;
   /// What it is known to hold at any time, if it is mutable.
   mlir::Type mutableType = {};

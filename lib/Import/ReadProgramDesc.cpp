@@ -274,7 +274,8 @@ GraphOp ProgramDescReader::readOp(Message desc, Scope &scope, unsigned depth) {
   if (op.name == "share_data" || op.name == "share_buffer" ||
       op.name == "coalesce_tensor")
     for (VariableId id : llvm::concat<VariableId>(op.inputs, op.outputs))
-      graph.variables[id].isMutable = true;
+      graph.variables[id].isMutable = graph.variables[id].isResizedInPlace =
+          true;
   return op;
 }
 

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph.h"
+#include "subfloor/Dialect/Paddle/PaddleDialect.h"
 #include "llvm/ADT/IntEqClasses.h"
 
 using namespace mlir;
@@ -22,6 +23,8 @@ static ArrayRef<VariableId> getOverwritten(const GraphOp &op) {
     return inputs.slice(1, 2); // The running mean and variance.
   if (op.name == "assign_out_" && inputs.size() == 2)
     return inputs.take_back();
+  if (op.name == "array_write_")
+    return inputs.take_front();
   return inputs;
 }
 
@@ -37,13 +40,16 @@ static ArrayRef<VariableId> getShared(const GraphOp &op) {
   return getOverwritten(op);
 }
 
-/// `type` without its extents, which a write may change.
-static Type eraseExtents(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor)
-    return type;
-  return tensor.clone(
-      SmallVector<int64_t>(tensor.getRank(), ShapedType::kDynamic));
+/// Whether `inPlaceOp` is sure to leave the shapes of its operands alone.
+static bool keepsShapes(const GraphOp &inPlaceOp) {
+  static constexpr StringLiteral kOps[] = {
+      "array_write_",    "batch_norm_",
+      "increment_",      "index_put_",
+      "put_along_axis_", "relu_",
+      "scale_",          "scatter_",
+      "set_value_",      "set_value_with_tensor_",
+      "sync_batch_norm_"};
+  return llvm::is_contained(kOps, inPlaceOp.name);
 }
 
 namespace {
@@ -177,22 +183,22 @@ void Analysis::markOverwritten() {
   struct Memory {
     SmallVector<unsigned, 1> writeTimes;
     bool changesType = false;
+    bool changesShape = false;
     bool isMutable = false;
   };
   memory.compress();
   std::vector<Memory> classes(memory.getNumClasses());
-  auto forEachOverwritten = [&](auto action) {
-    for (auto [time, op] : inPlaceOps) {
-      bool changesType = !keepsType(*op);
-      for (VariableId id : getOverwritten(*op))
-        if (id != kAbsent)
-          action(id, time, changesType);
+  for (auto [time, op] : inPlaceOps) {
+    bool changesType = !keepsType(*op);
+    for (VariableId id : getOverwritten(*op)) {
+      if (id == kAbsent)
+        continue;
+      Memory &shared = classes[memory[id]];
+      shared.writeTimes.push_back(time);
+      shared.changesType |= changesType;
+      shared.changesShape |= !keepsShapes(*op);
     }
-  };
-  forEachOverwritten([&](VariableId id, unsigned time, bool changesType) {
-    classes[memory[id]].writeTimes.push_back(time);
-    classes[memory[id]].changesType |= changesType;
-  });
+  }
 
   for (Memory &shared : classes)
     llvm::sort(shared.writeTimes);
@@ -201,15 +207,17 @@ void Analysis::markOverwritten() {
     auto *next = llvm::upper_bound(shared.writeTimes, life.firstWrite);
     if (next != shared.writeTimes.end() && *next < ends[life.lastReader])
       variable.isMutable = shared.isMutable = true;
+    variable.isResizedInPlace |= shared.changesShape;
     variable.mutableType =
         shared.changesType
             ? getOpaqueType(variable.type.getContext(), "unknown")
             : eraseExtents(variable.type);
   }
   // A write that can be seen goes through a variable, so it is never dropped.
-  forEachOverwritten([&](VariableId id, unsigned, bool) {
-    graph.variables[id].isMutable |= classes[memory[id]].isMutable;
-  });
+  for (auto [time, op] : inPlaceOps)
+    for (VariableId id : getOverwritten(*op))
+      if (id != kAbsent)
+        graph.variables[id].isMutable |= classes[memory[id]].isMutable;
 }
 
 void Analysis::run() {

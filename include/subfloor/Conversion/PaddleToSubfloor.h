@@ -19,6 +19,12 @@ struct PaddleConversionSummary {
   std::map<std::string, unsigned> converted;
   /// By name and reason.
   std::map<std::pair<std::string, std::string>, unsigned> carried;
+
+  /// The `shape` ops whose whole result is a constant.
+  unsigned numFoldedQueries = 0;
+  /// The others, by the op or input at which the shape was lost, and the
+  /// reason.
+  std::map<std::pair<std::string, std::string>, unsigned> openQueries;
 };
 
 /// Turns fills and divisions into Subfloor ops, and shape arithmetic into

@@ -211,7 +211,8 @@ static Value appendUnitDims(OpConverter &c, Value tensor, int64_t count) {
                                                groups, sizes);
 }
 
-static FailureOr<Value> convertFloorDivide(OpConverter &c) {
+template <bool IsRemainder>
+static FailureOr<Value> convertDivision(OpConverter &c) {
   FailureOr<Value> x = c.getRankedInput({"X", 0});
   FailureOr<Value> y = c.getRankedInput({"Y", 1});
   if (failed(x) || failed(y))
@@ -236,9 +237,10 @@ static FailureOr<Value> convertFloorDivide(OpConverter &c) {
   llvm::Expected<Shape> shape = getBroadcastShape(getShape(*x), getShape(*y));
   if (!shape)
     return c.decline(llvm::toString(shape.takeError()));
-  return FloorDivOp::create(c, RankedTensorType::get(*shape, elementType), *x,
-                            *y, *dtype)
-      .getResult();
+  auto type = RankedTensorType::get(*shape, elementType);
+  if (IsRemainder)
+    return DivModOp::create(c, type, type, *x, *y, *dtype).getRemainder();
+  return FloorDivOp::create(c, type, *x, *y, *dtype).getResult();
 }
 
 PatternTable paddle::getFillAndDividePatterns() {
@@ -252,7 +254,9 @@ PatternTable paddle::getFillAndDividePatterns() {
       {"full_batch_size_like", convertFillBatchSizeLike},
       {"empty", convertEmpty},
       {"empty_like", convertEmptyLike},
-      {"elementwise_floordiv", convertFloorDivide},
-      {"floor_divide", convertFloorDivide},
+      {"elementwise_floordiv", convertDivision<false>},
+      {"floor_divide", convertDivision<false>},
+      {"elementwise_mod", convertDivision<true>},
+      {"remainder", convertDivision<true>},
   };
 }

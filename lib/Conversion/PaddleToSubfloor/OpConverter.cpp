@@ -35,13 +35,17 @@ bool paddle::isResultOf(Value value, StringRef opName) {
   return producer && producer->getName().getStringRef() == opName;
 }
 
+Values OpConverter::findResults(Slot slot) const {
+  if (auto names = findAttr<ArrayAttr>(kOutputsAttr))
+    return selectNamed(op->getResults(), names, slot.name);
+  if (slot.position >= op->getNumResults())
+    return {};
+  return {op->getResult(slot.position)};
+}
+
 Value OpConverter::getMainResult() const {
-  auto names = findAttr<ArrayAttr>(kOutputsAttr);
-  if (!names)
-    return op->getNumResults() ? op->getResult(0) : Value();
   for (StringRef name : {"Out", "Y", "Output"})
-    if (Values found = selectNamed(op->getResults(), names, name);
-        !found.empty())
+    if (Values found = findResults({name, 0}); !found.empty())
       return found.front();
   return {};
 }
@@ -78,9 +82,21 @@ FailureOr<Value> OpConverter::getRankedInput(Slot slot) {
 // Attributes
 //===----------------------------------------------------------------------===//
 
-static std::optional<int64_t> asInt(Attribute attr) {
+std::optional<int64_t> paddle::asInt(Attribute attr) {
   auto integer = dyn_cast_if_present<IntegerAttr>(attr);
-  return integer ? integer.getValue().trySExtValue() : std::nullopt;
+  if (!integer)
+    return std::nullopt;
+  return integer.getType().isUnsignedInteger()
+             ? integer.getAPSInt().tryExtValue()
+             : integer.getValue().trySExtValue();
+}
+
+std::optional<double> paddle::asReal(Attribute attr) {
+  if (auto real = dyn_cast_if_present<FloatAttr>(attr))
+    return real.getValueAsDouble();
+  if (auto flag = dyn_cast_if_present<BoolAttr>(attr))
+    return flag.getValue();
+  return asInt(attr);
 }
 
 int64_t OpConverter::getInt(StringRef name, int64_t fallback) const {
@@ -177,7 +193,8 @@ bool paddle::isSmall(Type type) {
          isFew(getElementCount(tensor.getShape()));
 }
 
-DenseElementsAttr OpConverter::findConstant(Value tensor) const {
+DenseElementsAttr paddle::findConstant(Value tensor,
+                                       const KnownConstants &constants) {
   DenseElementsAttr constant;
   return matchPattern(tensor, m_Constant(&constant)) ? constant
                                                      : constants.lookup(tensor);

@@ -3,6 +3,7 @@
 #ifndef SUBFLOOR_LIB_CONVERSION_PADDLETOSUBFLOOR_OPCONVERTER_H
 #define SUBFLOOR_LIB_CONVERSION_PADDLETOSUBFLOOR_OPCONVERTER_H
 
+#include "Slot.h"
 #include "mlir/IR/Builders.h"
 #include "subfloor/Dialect/Scalar.h"
 #include "llvm/ADT/StringMap.h"
@@ -20,14 +21,13 @@ inline constexpr llvm::StringLiteral kNotShapeArithmetic =
 using Shape = llvm::SmallVector<int64_t>;
 using Values = llvm::SmallVector<mlir::Value>;
 
-/// What the converted ops will fold to. Folding them here would hide them.
+/// The values of small tensors that are no constant ops. Folding the ops that
+/// compute them here would hide them.
 using KnownConstants = llvm::DenseMap<mlir::Value, mlir::DenseElementsAttr>;
 
-/// The name of an operand in a ProgramDesc, and its position in PIR.
-struct Slot {
-  llvm::StringRef name;
-  unsigned position = -1;
-};
+/// Null unless `tensor` is known to be a constant.
+mlir::DenseElementsAttr findConstant(mlir::Value tensor,
+                                     const KnownConstants &constants);
 
 /// Where an op finds a list of integers: in a tensor, else in a list of
 /// one-element tensors, else in an attribute. PIR has one operand for both.
@@ -55,6 +55,7 @@ public:
 
   /// The result that is not a by-product, or null.
   mlir::Value getMainResult() const;
+  Values findResults(Slot slot) const;
 
   /// Null if the op leaves the operand out.
   mlir::Value findInput(Slot slot) const;
@@ -81,8 +82,9 @@ public:
   /// Converts `value` as Paddle does when it fills a tensor of `dtype`.
   llvm::FailureOr<Scalar> convertScalar(Scalar value, DType dtype);
 
-  /// Null unless `tensor` is known to be a constant.
-  mlir::DenseElementsAttr findConstant(mlir::Value tensor) const;
+  mlir::DenseElementsAttr findConstant(mlir::Value tensor) const {
+    return paddle::findConstant(tensor, constants);
+  }
   llvm::FailureOr<SmallTensor> getSmallTensor(mlir::Value tensor);
   mlir::Value createTensor(llvm::ArrayRef<int64_t> shape,
                            mlir::Type elementType, mlir::ValueRange elements);
@@ -103,15 +105,15 @@ private:
 
 bool isResultOf(mlir::Value value, llvm::StringRef opName);
 
+/// These take a null attribute too.
+std::optional<int64_t> asInt(mlir::Attribute attr);
+std::optional<double> asReal(mlir::Attribute attr);
+
 /// The product of the extents; dynamic if one is, or if it is out of range.
 int64_t getElementCount(llvm::ArrayRef<int64_t> shape);
 
 /// Whether `type` is a static tensor of at most `kMaxSmallElements`.
 bool isSmall(mlir::Type type);
-
-/// The shape that `reshape` gives to a tensor of shape `input`.
-llvm::FailureOr<Shape> getReshapedShape(OpConverter &converter,
-                                        llvm::ArrayRef<int64_t> input);
 
 /// A fill of `dtype` with the shape and value of a tensor of one element.
 llvm::FailureOr<mlir::Value> createCastFill(OpConverter &converter,
@@ -125,9 +127,8 @@ using PatternTable = llvm::StringMap<OpPattern>;
 PatternTable getFillAndDividePatterns();
 PatternTable getShapeArithmeticPatterns();
 
-/// Fills in the `?` of the main result of an op that is carried through, where
-/// the operands' shapes settle them.
-void refineCarriedShape(OpConverter &converter);
+/// Merges each `floordiv` of `block` into a `divmod` of the same operands.
+void shareDivisions(mlir::Block &block, const KnownConstants &constants);
 
 } // namespace subfloor::paddle
 

@@ -2,13 +2,15 @@
 //
 // One walk, producers first, in place of a pattern driver. Saved types are only
 // hints, so each pattern derives its result's type from its operands, and a
-// fixed input shape reaches the end of the program in linear time.
+// fixed input shape reaches the end of the program in linear time. The walk is
+// repeated only if a shape turns out to change in a loop.
 //
 //===----------------------------------------------------------------------===//
 
 #include "subfloor/Conversion/PaddleToSubfloor.h"
 
 #include "OpConverter.h"
+#include "Shapes/ShapeFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
@@ -31,21 +33,28 @@ using namespace subfloor::paddle;
 namespace {
 class Conversion {
 public:
-  Conversion() : patterns(getFillAndDividePatterns()) {
+  Conversion(func::FuncOp function, Assumptions *assumptions)
+      : function(function), patterns(getFillAndDividePatterns()),
+        shapes(function, assumptions) {
     for (const auto &entry : getShapeArithmeticPatterns())
       patterns[entry.getKey()] = entry.getValue();
   }
 
-  PaddleConversionSummary run(func::FuncOp function) &&;
+  /// Fails, and leaves the function unusable, if an assumption was wrong.
+  FailureOr<PaddleConversionSummary> run() &&;
 
 private:
   FailureOr<Value> applyPattern(OpConverter &converter);
   void recordConstant(Value value, const OpConverter &converter);
+  void countShapeQuery(const OpConverter &converter);
   void convert(Operation *op);
+  void convert(Block &block);
   void eraseIfUnused(Operation *op);
 
+  func::FuncOp function;
   PatternTable patterns;
   KnownConstants constants;
+  ShapeFlow shapes;
   PaddleConversionSummary summary;
 };
 } // namespace
@@ -92,33 +101,60 @@ void Conversion::recordConstant(Value value, const OpConverter &converter) {
     operands.push_back(converter.findConstant(operand));
   SmallVector<OpFoldResult> folded;
   if (succeeded(op->fold(operands, folded)) && !folded.empty())
-    if (auto attr = dyn_cast<Attribute>(folded.front()))
+    if (auto attr = dyn_cast_if_present<Attribute>(
+            folded[cast<OpResult>(value).getResultNumber()]))
       constants[value] = cast<DenseElementsAttr>(attr);
 }
 
-void Conversion::convert(Operation *op) {
-  // A list goes away with its last user, so it is counted at the end.
-  if (op->getName().getStringRef() == kCombineOp) {
-    if (op->getNumResults() == 1)
-      op->getResult(0).setType(
-          TupleType::get(op->getContext(), op->getOperandTypes()));
+void Conversion::countShapeQuery(const OpConverter &converter) {
+  StringRef name = converter.op->getName().stripDialect();
+  if (name != "shape" && name != "shape64")
+    return;
+  Value input = converter.findInput({"Input", 0});
+  if (!input)
+    return;
+  auto type = dyn_cast<TensorType>(input.getType());
+  if (type && type.hasStaticShape()) {
+    ++summary.numFoldedQueries;
     return;
   }
+  Loss loss = shapes.getLoss(input);
+  ++summary.openQueries[{loss.name.str(), loss.reason.str()}];
+}
+
+void Conversion::convert(Operation *op) {
+  OpConverter converter(op, constants);
+  shapes.enter(converter);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      convert(block);
+  // A list goes away with its last user, so it is counted at the end.
+  if (!isProgramOp(op) || op->getName().getStringRef() == kCombineOp)
+    return shapes.carry(converter);
+
+  countShapeQuery(converter);
   std::string name = op->getName().stripDialect().str();
   Operation *previous = op->getPrevNode();
-  OpConverter converter(op, constants);
   FailureOr<Value> value = applyPattern(converter);
   if (succeeded(value)) {
     recordConstant(*value, converter);
+    shapes.replace(op, *value);
     converter.getMainResult().replaceAllUsesWith(*value);
     op->erase();
     ++summary.converted[name];
     return;
   }
   ++summary.carried[{name, converter.getReason().str()}];
-  refineCarriedShape(converter);
   while (op->getPrevNode() != previous)
     op->getPrevNode()->erase();
+  shapes.carry(converter);
+  if (DenseElementsAttr constant = evaluateCarriedOp(converter))
+    constants[converter.getMainResult()] = constant;
+}
+
+void Conversion::convert(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block))
+    convert(&op);
 }
 
 /// Erases what the patterns have looked through. Our own ops stay, to be seen.
@@ -137,7 +173,28 @@ void Conversion::eraseIfUnused(Operation *op) {
     op->erase();
 }
 
-PaddleConversionSummary Conversion::run(func::FuncOp function) && {
+FailureOr<PaddleConversionSummary> Conversion::run() && {
+  convert(function.front());
+  if (!shapes.assumptionsHeld())
+    return failure();
+  function.walk([&](Block *block) { shareDivisions(*block, constants); });
+  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
+      [&](Operation *op) { eraseIfUnused(op); });
+  function.setType(
+      FunctionType::get(function.getContext(), function.getArgumentTypes(),
+                        function.front().getTerminator()->getOperandTypes()));
+  return std::move(summary);
+}
+
+/// Whether `function` has anything to make assumptions about.
+static bool hasVariablesOrBlocks(func::FuncOp function) {
+  return llvm::any_of(function.getOps(), [](Operation &op) {
+    return op.getNumRegions() || op.getName().getStringRef() == kVariableOp;
+  });
+}
+
+PaddleConversionSummary
+subfloor::convertPaddleToSubfloor(func::FuncOp function) {
   // Printing an op for a diagnostic takes time linear in its function's size.
   MLIRContext *context = function.getContext();
   llvm::scope_exit restore([&, prints = context->shouldPrintOpOnDiagnostic()] {
@@ -146,21 +203,21 @@ PaddleConversionSummary Conversion::run(func::FuncOp function) && {
   context->printOpOnDiagnostic(false);
   context->loadDialect<SubfloorDialect>();
 
-  function.walk([&](Operation *op) {
-    if (isProgramOp(op))
-      convert(op);
-  });
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [&](Operation *op) { eraseIfUnused(op); });
-  function.setType(
-      FunctionType::get(context, function.getArgumentTypes(),
-                        function.front().getTerminator()->getOperandTypes()));
-  return std::move(summary);
-}
-
-PaddleConversionSummary
-subfloor::convertPaddleToSubfloor(func::FuncOp function) {
-  return Conversion().run(function);
+  // Real programs settle in two or three attempts. The limit keeps the time
+  // linear for the others.
+  constexpr int kMaxAttempts = 8;
+  Assumptions assumptions;
+  for (int i = 0; i < kMaxAttempts && hasVariablesOrBlocks(function); ++i) {
+    OwningOpRef<func::FuncOp> copy = function.clone();
+    FailureOr<PaddleConversionSummary> summary =
+        Conversion(*copy, &assumptions).run();
+    if (succeeded(summary)) {
+      function.getBody().takeBody(copy->getBody());
+      function->setAttrs(copy.get()->getAttrDictionary());
+      return *summary;
+    }
+  }
+  return *Conversion(function, /*assumptions=*/nullptr).run();
 }
 
 std::string PaddleConversionSummary::toString() const {
@@ -172,9 +229,16 @@ std::string PaddleConversionSummary::toString() const {
   os << "converted: " << getTotal(converted) << '\n';
   for (const auto &[name, count] : converted)
     os << llvm::formatv("{0,7} {1}\n", count, name);
+  auto printReasons = [&](const auto &counts) {
+    for (const auto &[key, count] : counts)
+      os << llvm::formatv("{0,7} {1}: {2}\n", count, key.first, key.second);
+  };
   os << "carried through: " << getTotal(carried) << '\n';
-  for (const auto &[key, count] : carried)
-    os << llvm::formatv("{0,7} {1}: {2}\n", count, key.first, key.second);
+  printReasons(carried);
+  os << "shape queries folded: " << numFoldedQueries << '\n';
+  os << "shape queries open, by where the shape was lost: "
+     << getTotal(openQueries) << '\n';
+  printReasons(openQueries);
   return text;
 }
 

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "OpConverter.h"
+#include "Shapes/OpShapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -29,21 +30,34 @@ static FailureOr<Value> createConstant(OpConverter &c, const Scalar &value,
                      getElementType(dtype, c.getContext()));
 }
 
+static Values getExtents(OpConverter &c, Value tensor, Type type) {
+  Values extents;
+  for (int64_t dim : llvm::seq(cast<ShapedType>(tensor.getType()).getRank()))
+    extents.push_back(c.createOrFold<arith::IndexCastOp>(
+        type, c.createOrFold<tensor::DimOp>(tensor, dim)));
+  return extents;
+}
+
 template <unsigned Width>
 static FailureOr<Value> convertShape(OpConverter &c) {
   FailureOr<Value> input = c.getRankedInput({"Input", 0});
   if (failed(input))
     return failure();
-  int64_t rank = cast<ShapedType>(input->getType()).getRank();
-  Operation *producer = input->getDefiningOp();
-  if (rank == 0 && producer && producer->hasAttr(kOutputsAttr))
-    return c.decline("a ProgramDesc writes rank 0 for an unknown rank too");
   Type type = c.getIntegerType(Width);
-  Values extents;
-  for (int64_t dim = 0; dim < rank; ++dim)
-    extents.push_back(c.createOrFold<arith::IndexCastOp>(
-        type, c.createOrFold<tensor::DimOp>(*input, dim)));
-  return c.createTensor(rank, type, extents);
+  Values extents = getExtents(c, *input, type);
+  return c.createTensor(extents.size(), type, extents);
+}
+
+static FailureOr<Value> convertNumel(OpConverter &c) {
+  FailureOr<Value> input = c.getRankedInput({"Input", 0});
+  if (failed(input) || !isSmall(c.getMainResult().getType()))
+    return failure();
+  // Before Paddle 2.5 the result had the shape [1].
+  auto declared = cast<ShapedType>(c.getMainResult().getType());
+  Value count = c.createInt(1, c.getI64Type());
+  for (Value extent : getExtents(c, *input, c.getI64Type()))
+    count = c.createOrFold<arith::MulIOp>(count, extent);
+  return c.createTensor(Shape(declared.getRank(), 1), c.getI64Type(), count);
 }
 
 /// A tensor of the numbers in `values`; of rank 1 unless a shape is given.
@@ -125,14 +139,49 @@ static FailureOr<Value> convertSlice(OpConverter &c) {
                         ArrayRef(input->elements).slice(start, count));
 }
 
+/// `elements` in the shape that the op's shape rule gives.
+static FailureOr<Value> createResult(OpConverter &c, Type elementType,
+                                     ValueRange elements) {
+  auto type = dyn_cast_if_present<RankedTensorType>(
+      OpShapes(c).getType(cast<OpResult>(c.getMainResult())));
+  if (!type || getElementCount(type.getShape()) != int64_t(elements.size()))
+    return c.decline("the shape does not fit");
+  return c.createTensor(type.getShape(), elementType, elements);
+}
+
+/// Any op that keeps the elements in their order.
 static FailureOr<Value> convertReshape(OpConverter &c) {
   FailureOr<SmallTensor> x = c.getSmallTensor(c.findInput({"X", 0}));
   if (failed(x))
     return failure();
-  FailureOr<Shape> shape = getReshapedShape(c, x->type.getShape());
-  if (failed(shape) || getElementCount(*shape) != x->type.getNumElements())
-    return c.decline("the shape does not fit");
-  return c.createTensor(*shape, x->type.getElementType(), x->elements);
+  return createResult(c, x->type.getElementType(), x->elements);
+}
+
+static FailureOr<Value> convertGather(OpConverter &c) {
+  FailureOr<SmallTensor> x = c.getSmallTensor(c.findInput({"X", 0}));
+  if (failed(x) || x->type.getRank() != 1)
+    return c.decline(kNotShapeArithmetic);
+  FailureOr<Shape> indices = c.getConstantIntList({{"Index", 1}, {}, "Index"});
+  if (failed(indices))
+    return failure();
+  Values elements;
+  for (uint64_t index : *indices) {
+    if (index >= x->elements.size())
+      return c.decline("the index is out of range");
+    elements.push_back(x->elements[index]);
+  }
+  return createResult(c, x->type.getElementType(), elements);
+}
+
+static FailureOr<Value> convertProduct(OpConverter &c) {
+  FailureOr<SmallTensor> x = c.getSmallTensor(c.findInput({"X", 0}));
+  if (failed(x) ||
+      x->type.getElementType() != getElementTypeOrSelf(c.getMainResult()))
+    return c.decline(kNotShapeArithmetic);
+  Value product = c.createInt(1, x->type.getElementType());
+  for (Value element : x->elements)
+    product = c.createOrFold<arith::MulIOp>(product, element);
+  return createResult(c, product.getType(), product);
 }
 
 static FailureOr<Value> convertCast(OpConverter &c) {
@@ -260,6 +309,8 @@ PatternTable paddle::getShapeArithmeticPatterns() {
   return {
       {"shape", convertShape<32>},
       {"shape64", convertShape<64>},
+      {"numel", convertNumel},
+      {"size", convertNumel},
       {"full_int_array", convertFullIntArray},
       {"assign_value", convertAssignValue},
       {"assign_value_", convertAssignValue},
@@ -267,6 +318,15 @@ PatternTable paddle::getShapeArithmeticPatterns() {
       {"slice", convertSlice},
       {"reshape", convertReshape},
       {"reshape2", convertReshape},
+      {"flatten", convertReshape},
+      {"flatten_contiguous_range", convertReshape},
+      {"squeeze", convertReshape},
+      {"squeeze2", convertReshape},
+      {"unsqueeze", convertReshape},
+      {"unsqueeze2", convertReshape},
+      {"gather", convertGather},
+      {"prod", convertProduct},
+      {"reduce_prod", convertProduct},
       {"cast", convertCast},
       {"scale", convertScale},
       {"add", convertBinary<arith::AddIOp>},
@@ -275,6 +335,10 @@ PatternTable paddle::getShapeArithmeticPatterns() {
       {"elementwise_sub", convertBinary<arith::SubIOp>},
       {"multiply", convertBinary<arith::MulIOp>},
       {"elementwise_mul", convertBinary<arith::MulIOp>},
+      {"maximum", convertBinary<arith::MaxSIOp>},
+      {"elementwise_max", convertBinary<arith::MaxSIOp>},
+      {"minimum", convertBinary<arith::MinSIOp>},
+      {"elementwise_min", convertBinary<arith::MinSIOp>},
       {"stack", convertStack},
       {"concat", convertConcat},
   };

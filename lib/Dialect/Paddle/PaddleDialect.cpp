@@ -2,6 +2,8 @@
 
 #include "subfloor/Dialect/Paddle/PaddleDialect.h"
 
+#include "mlir/IR/BuiltinTypes.h"
+
 using namespace mlir;
 using namespace subfloor;
 
@@ -11,6 +13,14 @@ paddle::PaddleDialect::PaddleDialect(MLIRContext *context)
     : Dialect(getDialectNamespace(), context, TypeID::get<PaddleDialect>()) {
   allowUnknownOperations();
   allowUnknownTypes();
+}
+
+Type paddle::eraseExtents(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return type;
+  return tensor.clone(
+      SmallVector<int64_t>(tensor.getRank(), ShapedType::kDynamic));
 }
 
 std::optional<DType> paddle::getDTypeOfCode(int64_t code) {

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from .tools import INPUTS, call, fold, optimize, summarize, translate
+from .tools import INPUTS, call, fold, optimize, shape_flags, summarize, translate
 
 PROGRAMS = sorted(path.stem for path in INPUTS.glob("*.npz"))
 NOT_RUNNABLE = ("loop", "in_place", "network")
@@ -20,8 +20,7 @@ def load(name):
 
 
 def fix_shapes(inputs):
-    shapes = ("x".join(map(str, array.shape)) for array in inputs)
-    return [f"--input-shape=x{i}={shape}" for i, shape in enumerate(shapes) if shape]
+    return shape_flags({f"x{i}": array.shape for i, array in enumerate(inputs)})
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -36,7 +35,7 @@ def test_round_trip(name, flags):
 @pytest.mark.parametrize("is_static", [False, True])
 def test_run(name, is_static, tmp_path):
     program, inputs, expected = load(name)
-    assert summarize(program).endswith("carried through: 0\n")
+    assert "carried through: 0\n" in summarize(program)
     text = translate(program, *(fix_shapes(inputs) if is_static else []))
     for i, array in enumerate(inputs):
         np.save(tmp_path / f"x{i}.npy", array)
@@ -68,6 +67,20 @@ def test_shape_arithmetic_folds(suffix):
     text = optimize(translate(program, *fix_shapes(inputs)), "--canonicalize")
     body = text.strip().splitlines()[2:-3]
     assert body and all("= arith.constant dense<" in line for line in body)
+
+
+@pytest.mark.parametrize(
+    ("name", "shared", "alone"),
+    [
+        ("remainder.json", 2, 3),
+        ("remainder.pdmodel", 2, 3),
+        ("remainder_axis.pdmodel", 1, 0),
+    ],
+)
+def test_remainder_shares_the_division_beside_it(name, shared, alone):
+    text = translate(load(name)[0])
+    assert text.count("subfloor.divmod") == shared + alone
+    assert "subfloor.floordiv" not in text
 
 
 @pytest.mark.parametrize("name", ["loop.json", "loop.pdmodel"])

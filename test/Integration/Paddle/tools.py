@@ -19,8 +19,9 @@ def translate(program, *flags):
     return call("subfloor-translate", "--import-paddle", *flags, stdin=program)[0]
 
 
-def summarize(program):
-    return call("subfloor-translate", "--import-paddle", "--summary", stdin=program)[1]
+def summarize(program, *flags):
+    command = ["subfloor-translate", "--import-paddle", "--summary", *flags]
+    return call(*command, stdin=program)[1]
 
 
 def refuse(program, *flags):
@@ -33,6 +34,31 @@ def refuse(program, *flags):
 
 def optimize(text, *flags):
     return call("subfloor-opt", *flags, stdin=text.encode())[0]
+
+
+def shape_flags(shapes):
+    """Takes a shape for each input's name. -1 leaves an extent open."""
+    texts = {name: "x".join(map(str, shape)) for name, shape in shapes.items()}
+    return [f"--input-shape={name}={text}" for name, text in texts.items() if text]
+
+
+def result_shapes(text):
+    """The shape of each result of `text`. An unknown extent or rank is None."""
+    types = re.search(r"^    return .*? : (.*)", text, re.MULTILINE)[1]
+    return [
+        None
+        if "*" in dims
+        else [None if dim == "?" else int(dim) for dim in dims.split("x")[:-1]]
+        for dims in re.findall(r"tensor<((?:[\d?*]+x)*)", types)
+    ]
+
+
+def covers(ours, actual):
+    """Whether a shape from `result_shapes` says nothing false of `actual`."""
+    return ours is None or (
+        len(ours) == len(actual)
+        and all(a in (None, b) for a, b in zip(ours, actual, strict=True))
+    )
 
 
 def fold(program, *flags):

@@ -26,6 +26,10 @@ inline constexpr llvm::StringLiteral kOutputsAttr = "paddle.outputs";
 /// Paddle's name for an argument or result of the function.
 inline constexpr llvm::StringLiteral kNameAttr = "paddle.name";
 
+/// The type in the file of an argument whose shape the user has fixed. The
+/// conversion removes it.
+inline constexpr llvm::StringLiteral kSavedTypeAttr = "paddle.saved_type";
+
 /// Stands for an optional operand that a PIR op leaves out.
 inline constexpr llvm::StringLiteral kAbsentOp = "paddle.ir.absent";
 
@@ -33,6 +37,13 @@ inline constexpr llvm::StringLiteral kAbsentOp = "paddle.ir.absent";
 inline constexpr llvm::StringLiteral kVariableOp = "paddle.ir.variable";
 inline constexpr llvm::StringLiteral kReadOp = "paddle.ir.read";
 inline constexpr llvm::StringLiteral kWriteOp = "paddle.ir.write";
+
+/// Marks a variable whose shape no op changes in place or through an alias.
+inline constexpr llvm::StringLiteral kOnlyWritesResizeAttr =
+    "only_writes_resize";
+
+/// `type` with its rank, if it has one, but without its extents.
+mlir::Type eraseExtents(mlir::Type type);
 
 /// The dtype that a ProgramDesc means by `code`.
 std::optional<DType> getDTypeOfCode(int64_t code);

@@ -2,13 +2,14 @@
 
 Needs the paddlepaddle package; the tests do not. Each program NAME.json or
 NAME.pdmodel is saved and run by Paddle on the CPU. Its inputs and
-outputs go to NAME.json.npz or NAME.pdmodel.npz.
+outputs go to NAME.json.npz or NAME.pdmodel.npz. check_shapes.py writes
+the archives of shape cases.
 """
 
 import contextlib
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from paddle.base.proto import framework_pb2
 from paddle.nn import functional
 
 PIR, DESC = ".json", ".pdmodel"
+NATIVE = DESC if paddle.__version__.startswith("2.") else PIR
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8"]
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 
@@ -116,6 +118,46 @@ def divide() -> list[Tensor]:
         feed([200, 7], "uint8") // feed([7], "uint8"),
         feed([1.0, -7.5, 6.0], "float64") // feed([0.1, 2.0, -4.0], "float64"),
         feed([-9, 9, 2**40], "int64", [-1]) // 4,
+    ]
+
+
+@program(PIR, DESC)
+def remainder() -> list[Tensor]:
+    column = feed([[-7], [7], [0]], "int32", [-1, 1])
+    row = feed([2, -2, 3], "int32", [-1])
+    indices = feed([-9, 161, 2**40], "int64", [-1])
+    floats = feed([1.0, -7.5, 6.0], "float64")
+    return [
+        column % row,
+        column // row,
+        indices // 80,
+        indices % 80,
+        indices % 7,
+        floats % feed([0.1, 2.0, -4.0], "float64"),
+        paddle.full([1], -7, "int64") % 3,
+    ]
+
+
+@program(DESC)
+def remainder_axis() -> list[Tensor]:
+    big = feed(np.arange(-23, 25, 2).reshape(2, 3, 4), "int32", [-1, 3, 4])
+    operands = {"X": big, "Y": feed([5, -7, 90], "int32", [-1])}
+    kinds = ["elementwise_floordiv", "elementwise_mod"]
+    return [raw(kind, "int32", operands, axis=1) for kind in kinds]
+
+
+@program(PIR)
+def shape_selection() -> list[Tensor]:
+    x = feed(np.zeros((2, 3, 10)), "float32", [-1, 3, -1])
+    shape = paddle.shape(x)
+    return [
+        paddle.numel(x),
+        paddle.prod(shape[1:]),
+        paddle.gather(shape, paddle.assign(np.array([2, 0, 2]))),
+        paddle.maximum(shape, shape[1:2]),
+        paddle.minimum(shape[0], shape[2]),
+        shape.unsqueeze([0, 2]).squeeze(0),
+        shape.unsqueeze(0).flatten(),
     ]
 
 
@@ -224,52 +266,62 @@ def network() -> list[Tensor]:
     return [paddle.shape(layer) for layer in layers]
 
 
-def remove_call_stacks(path: Path) -> None:
+def remove_call_stacks(saved: bytes) -> bytes:
     """They hold the paths of the machine that saved the program."""
-    desc = framework_pb2.ProgramDesc.FromString(path.read_bytes())
+    desc = framework_pb2.ProgramDesc.FromString(saved)
     for op in (op for block in desc.blocks for op in block.ops):
         for attr in [attr for attr in op.attrs if attr.name == "op_callstack"]:
             op.attrs.remove(attr)
-    path.write_bytes(desc.SerializeToString())
+    return desc.SerializeToString()
 
 
-def generate(build: Builder, target: Path, scratch: str) -> None:
-    prefix = f"{scratch}/model"
-    executor = paddle.static.Executor(paddle.CPUPlace())
-    startup = paddle.static.Program()
+@contextlib.contextmanager
+def new_program(suffix: str) -> Iterator[None]:
+    """Makes Paddle build, load and run programs in the format of `suffix`."""
+    paddle.enable_static()
     feeds.clear()
-    with paddle.static.program_guard(paddle.static.Program(), startup):
-        results = build()
-        executor.run(startup)
-        tensors = [tensor for tensor, _ in feeds.values()]
+    with (
+        paddle.pir_utils.OldIrGuard() if suffix != NATIVE else contextlib.nullcontext(),
+        paddle.utils.unique_name.guard(),
+        paddle.static.scope_guard(paddle.static.Scope()),
+        paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()),
+    ):
+        yield
+
+
+def save(results: list[Tensor], suffix: str) -> tuple[bytes, dict[str, np.ndarray]]:
+    """The file of the program that is being built, and the values of its feeds."""
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    executor.run(paddle.static.default_startup_program())
+    tensors = [tensor for tensor, _ in feeds.values()]
+    with tempfile.TemporaryDirectory() as scratch:
         paddle.static.save_inference_model(
-            prefix, tensors, results, executor, skip_prune_program=True
+            f"{scratch}/model", tensors, results, executor, skip_prune_program=True
         )
-        arrays = {name: array for name, (_, array) in feeds.items()}
-        # Not the saved program: Paddle 3.3 cannot load its own NaN and infinity.
-        outputs = executor.run(feed=arrays, fetch_list=results)
+        saved = Path(f"{scratch}/model{suffix}").read_bytes()
+    arrays = {name: array for name, (_, array) in feeds.items()}
+    return remove_call_stacks(saved) if suffix == DESC else saved, arrays
+
+
+def generate(build: Builder, target: Path) -> None:
+    results = build()
+    saved, arrays = save(results, target.suffix)
+    # Not the saved program: Paddle 3.3 cannot load its own NaN and infinity.
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    outputs = executor.run(feed=arrays, fetch_list=results)
     if target.stem == "empty":
         # Paddle leaves the contents unspecified, and Subfloor gives zeros.
         outputs = [np.zeros_like(output) for output in outputs]
     arrays |= {f"y{i}": output for i, output in enumerate(outputs)}
-
-    target.write_bytes(Path(prefix + target.suffix).read_bytes())
-    if target.suffix == DESC:
-        remove_call_stacks(target)
+    target.write_bytes(saved)
     np.savez_compressed(f"{target}.npz", allow_pickle=False, **arrays)
 
 
 def main() -> None:
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
-    paddle.enable_static()
     for build, suffix in programs:
-        old_ir = paddle.pir_utils.OldIrGuard
-        with (
-            old_ir() if suffix == DESC else contextlib.nullcontext(),
-            paddle.utils.unique_name.guard(),
-            tempfile.TemporaryDirectory() as scratch,
-        ):
-            generate(build, folder / (build.__name__ + suffix), scratch)
+        with new_program(suffix):
+            generate(build, folder / (build.__name__ + suffix))
 
 
 if __name__ == "__main__":
