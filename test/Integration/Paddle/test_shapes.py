@@ -130,6 +130,18 @@ def test_growth_that_takes_many_iterations_to_arrive(length):
     )
 
 
+def test_placeholder_of_a_temporary_does_not_hide_its_shape():
+    desc = Block()
+    state = desc.fill("state", 0, "float32", shape=[2, 3])
+    temporary = desc.fill("temporary", 0, "float32", shape=[1])
+    body = Block(desc)
+    body.op("relu", temporary, X=state)
+    body.op("assign", state, X=temporary)
+    desc.op("while", "scope", sub_block=body)
+    # The loop may not run at all, so the temporary ends with either shape.
+    assert find_shapes(desc.save(state, temporary), {}) == [[2, 3], None]
+
+
 def test_reshape_in_place_is_seen():
     pir = Pir()
     x = pir.op("relu", [pir.data("x", "float32", [2, 3])], "float32", [2, 3])

@@ -204,11 +204,11 @@ void ShapeFlow::declare(Value carrier) {
 }
 
 void ShapeFlow::write(Value carrier, Value value) {
-  auto [assumption, isRead] = carriers.lookup(carrier);
+  Assumption *assumption = carriers.lookup(carrier).assumption;
   if (!assumption)
     return;
   Type joined = joinShapes(assumption->type, value.getType());
-  held &= !isRead || joined == assumption->type;
+  held &= !carriers[carrier].isRead || joined == assumption->type;
   assumption->type = joined;
   if (assumption->loss.name.empty() && !hasStaticShape(value.getType()))
     assumption->loss = losses.lookup(value);
@@ -229,6 +229,33 @@ void ShapeFlow::read(Value carrier, Value result) {
   else
     losses[result] = {isa<BlockArgument>(carrier) ? "while" : "variable",
                       kVaries};
+}
+
+/// The results of such an op of a ProgramDesc only name the variables that its
+/// block writes.
+static bool namesVariables(Operation *op) {
+  return op && op->hasAttr(kOutputsAttr) &&
+         llvm::is_contained({"conditional_block", "while"},
+                            op->getName().stripDialect());
+}
+
+void ShapeFlow::writeVariable(Operation *op) {
+  Value variable = op->getOperand(0), value = op->getOperand(1);
+  if (namesVariables(value.getDefiningOp()))
+    return read(variable, value);
+  write(variable, value);
+  if (auto found = carriers.find(variable); found != carriers.end())
+    found->second.lastWrite = op;
+}
+
+void ShapeFlow::readVariable(Operation *op) {
+  // Exporters give a loop's temporaries a placeholder of another shape first.
+  // After a write in the same block, only that write counts.
+  Operation *lastWrite = carriers.lookup(op->getOperand(0)).lastWrite;
+  if (lastWrite && lastWrite->getBlock() == op->getBlock())
+    join(op->getResult(0), lastWrite->getOperand(1));
+  else
+    read(op->getOperand(0), op->getResult(0));
 }
 
 /// `result` is one of `values`.
@@ -315,14 +342,6 @@ bool ShapeFlow::carryControlFlow(const OpConverter &converter) {
   return false;
 }
 
-/// The results of such an op of a ProgramDesc only name the variables that its
-/// block writes.
-static bool namesVariables(Operation *op) {
-  return op && op->hasAttr(kOutputsAttr) &&
-         llvm::is_contained({"conditional_block", "while"},
-                            op->getName().stripDialect());
-}
-
 /// The ops that hold values in variables and lists.
 bool ShapeFlow::carryPlumbing(const OpConverter &converter) {
   Operation *op = converter.op;
@@ -335,10 +354,9 @@ bool ShapeFlow::carryPlumbing(const OpConverter &converter) {
     if (op->hasAttr(kOnlyWritesResizeAttr))
       declare(op->getResult(0));
   } else if (is(kWriteOp, 2, 0)) {
-    if (!namesVariables(op->getOperand(1).getDefiningOp()))
-      write(op->getOperand(0), op->getOperand(1));
+    writeVariable(op);
   } else if (is(kReadOp, 1, 1)) {
-    read(op->getOperand(0), op->getResult(0));
+    readVariable(op);
   } else if (is(kCombineOp, op->getNumOperands(), 1)) {
     op->getResult(0).setType(
         TupleType::get(op->getContext(), op->getOperandTypes()));

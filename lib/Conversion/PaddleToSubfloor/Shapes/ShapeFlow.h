@@ -50,11 +50,15 @@ private:
   struct Carrier {
     Assumption *assumption = nullptr;
     bool isRead = false;
+    /// The latest `paddle.ir.write` to it.
+    mlir::Operation *lastWrite = nullptr;
   };
 
   void declare(mlir::Value carrier);
   void write(mlir::Value carrier, mlir::Value value);
   void read(mlir::Value carrier, mlir::Value result);
+  void readVariable(mlir::Operation *op);
+  void writeVariable(mlir::Operation *op);
   void join(mlir::Value result, mlir::ValueRange values);
   bool carryPlumbing(const OpConverter &converter);
   bool carryControlFlow(const OpConverter &converter);

@@ -459,7 +459,7 @@ def older_ops():
     kind, inputs, attrs = pick(
         ("mul", {"Y": matrix}, {"x_num_col_dims": axis}),
         ("matmul", {"Y": x}, {pick("transpose_X", "transpose_Y"): True}),
-        ("flatten2", {}, {"axis": axis}),
+        ("flatten", {}, {"axis": axis}),
         ("expand", {}, {"expand_times": numbers(4, 1, 3)}),
         ("mean", {}, {}),
         (
