@@ -111,14 +111,13 @@ void Conversion::countShapeQuery(const OpConverter &converter) {
   if (name != "shape" && name != "shape64")
     return;
   Value input = converter.findInput({"Input", 0});
-  if (!input)
-    return;
-  auto type = dyn_cast<TensorType>(input.getType());
+  auto type = input ? dyn_cast<TensorType>(input.getType()) : nullptr;
   if (type && type.hasStaticShape()) {
     ++summary.numFoldedQueries;
     return;
   }
-  Loss loss = shapes.getLoss(input);
+  Loss loss =
+      type ? shapes.getLoss(input) : Loss{name, "its operand is no tensor"};
   ++summary.openQueries[{loss.name.str(), loss.reason.str()}];
 }
 

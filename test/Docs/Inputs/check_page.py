@@ -18,7 +18,7 @@ page, root, build, scratch = map(Path, sys.argv[1:])
 shutil.rmtree(scratch, ignore_errors=True)
 scratch.mkdir(parents=True)
 (scratch / "build").symlink_to(build)
-for name in "CMakeLists.txt", "cmake", "examples", "include", "lib":
+for name in "CMakeLists.txt", "cmake", "examples", "include", "lib", "test":
     (scratch / name).symlink_to(root / name)
 os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 

@@ -4,6 +4,7 @@ The archives hold programs from Inputs/check_shapes.py, with the shapes that Pad
 had for their feeds and fetches.
 """
 
+import itertools
 import json
 import random
 import re
@@ -116,7 +117,7 @@ def test_growth_that_takes_many_iterations_to_arrive(length):
     desc = Block()
     names = [desc.fill(f"v{i}", 0, "float32", shape=[2]) for i in range(length)]
     body = Block(desc)
-    for name, source in zip(names, names[1:], strict=False):
+    for name, source in itertools.pairwise(names):
         body.op("assign", name, X=source)
     body.op("concat", names[-1], X=f"{names[-1]} {names[-1]}", axis=0)
     desc.op("while", "scope", sub_block=body)

@@ -105,9 +105,7 @@ static Dims inferNonzero(OpShapes &op) {
 /// Old files record fixed shapes for some of these ops, which do not hold.
 static Dims inferFromData(OpShapes &op) { return op.fail(kDependsOnData); }
 
-static Dims inferFromArray(OpShapes &op) {
-  return op.fail("the items of a tensor array are not followed");
-}
+static Dims inferFromArray(OpShapes &op) { return op.fail(kInArray); }
 
 ArrayRef<ShapeRuleRow> subfloor::paddle::getIndexingRules() {
   static constexpr ShapeRuleRow kRules[] = {

@@ -129,7 +129,7 @@ SmallVector<Attribute> OpShapes::getNumbers(const Source &source) {
     if (!isSmall(tensor.getType())) {
       // Each item of a list holds one number, whatever is known of its shape.
       if (tensors.size() == 1)
-        fail(kDependsOnData);
+        fail(kRunTimeValue);
       numbers.emplace_back();
     } else if (DenseElementsAttr constant = converter.findConstant(tensor)) {
       llvm::append_range(numbers, constant.getValues<Attribute>());
@@ -180,7 +180,7 @@ StringRef OpShapes::getString(StringRef name) const {
 
 size_t OpShapes::getAxis(Extent axis, size_t rank) {
   if (!axis.isKnown())
-    fail(kDependsOnData);
+    fail(kRunTimeValue);
   if (axis < 0)
     axis = axis + rank;
   return require(axis > -1 && axis < rank) ? axis.get() : 0;

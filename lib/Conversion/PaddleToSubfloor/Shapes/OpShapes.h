@@ -32,6 +32,10 @@ llvm::ArrayRef<ShapeRuleRow> getReductionRules();
 // Why a shape is not known.
 inline constexpr llvm::StringLiteral kNoRule = "no shape rule";
 inline constexpr llvm::StringLiteral kDependsOnData = "it depends on data";
+inline constexpr llvm::StringLiteral kRunTimeValue =
+    "it depends on a value that is known only at run time";
+inline constexpr llvm::StringLiteral kInArray =
+    "the items of a tensor array are not followed";
 inline constexpr llvm::StringLiteral kUnknownRank = "its rank is unknown";
 inline constexpr llvm::StringLiteral kUnexpected =
     "its operands or attributes are unexpected";

@@ -137,7 +137,8 @@ ShapeFlow::ShapeFlow(func::FuncOp function, Assumptions *assumptions)
 /// if its shape is not static.
 void ShapeFlow::blame(Value result, ValueRange operands, Loss own) {
   bool isStatic = hasStaticShape(result.getType());
-  if (isStatic && !isSmall(result.getType()))
+  if (isa<OpaqueType>(result.getType()) ||
+      (isStatic && !isSmall(result.getType())))
     return;
   Loss loss;
   // A lost shape is a better reason than a number that was computed from one.
@@ -154,7 +155,7 @@ void ShapeFlow::blame(Value result, ValueRange operands, Loss own) {
 void ShapeFlow::replace(Operation *op, Value value) {
   if (value.use_empty())
     blame(value, op->getOperands(),
-          {op->getName().stripDialect(), kDependsOnData});
+          {op->getName().stripDialect(), kRunTimeValue});
 }
 
 void ShapeFlow::carryByRule(const OpConverter &converter) {
@@ -175,7 +176,7 @@ void ShapeFlow::carryByRule(const OpConverter &converter) {
              failure.empty() ? StringRef(kNoRule) : failure};
     if (Type inferred = shapes.getType(result)) {
       result.setType(inferred);
-      own.reason = kDependsOnData;
+      own.reason = kRunTimeValue;
     } else if (result.use_empty()) {
       continue;
     } else {
@@ -186,7 +187,9 @@ void ShapeFlow::carryByRule(const OpConverter &converter) {
         return keepTrusted(saved, mayBeUnranked ? Trust::Nothing : trust);
       }));
     }
-    blame(result, op->getOperands(), own);
+    // Knowing the operands' shapes would not help an op that depends on data.
+    blame(result, failure == kDependsOnData ? ValueRange() : op->getOperands(),
+          own);
   }
 }
 
@@ -222,7 +225,7 @@ void ShapeFlow::read(Value carrier, Value result) {
   } else {
     forgetExtents(result);
   }
-  if (hasStaticShape(result.getType()))
+  if (isa<OpaqueType>(result.getType()) || hasStaticShape(result.getType()))
     return;
   if (assumption && !assumption->loss.name.empty())
     losses[result] = assumption->loss;

@@ -148,12 +148,17 @@ def check(label, saved, suffix, inputs, counts):
         actual = run(saved, suffix, inputs)
     except Exception as error:
         raise RefusedError(error) from error
+    # Before 2.5 a scalar had the shape [1], and the import keeps that for old files.
+    parse = framework_pb2.ProgramDesc.FromString
+    is_old = suffix == DESC and parse(saved).version.version < 2_005_000
     fixed = {name: list(getattr(x, "shape", x)) for name, x in inputs.items()}
     batchless = {name: [-1, *shape[1:]] for name, shape in fixed.items() if shape}
     for shapes in [fixed, batchless, {}]:
         found = result_shapes(translate(saved, *shape_flags(shapes)))
         for maker, ours, paddles in zip(makers, found, actual, strict=True):
-            if not covers(ours, paddles):
+            if is_old and ours == [1] and paddles == []:
+                counts["old scalars"] += shapes is fixed
+            elif not covers(ours, paddles):
                 counts["wrong"] += 1
                 print(f"{label}: {maker} gives {paddles}, not {ours}; inputs {shapes}")
             elif shapes is fixed and ours == paddles:
@@ -194,9 +199,8 @@ def check_network(name):
 
 def report(label, counts):
     """Returns whether all is well."""
-    columns = ", ".join(f"{counts[key]} {key}" for key in ["right", "open", "wrong"])
-    refused = f"; Paddle refused {counts['refused']}" * bool(counts["refused"])
-    print(f"{label}: {columns}{refused}", flush=True)
+    keys = dict.fromkeys(["right", "open", "wrong", *counts])
+    print(f"{label}:", ", ".join(f"{counts[key]} {key}" for key in keys), flush=True)
     return counts["right"] > 0 and not counts["wrong"]
 
 
@@ -210,7 +214,7 @@ def check_cases(build, seeds, files):
             files[label + ".shapes"] = json.dumps(shapes).encode()
         except RefusedError as error:
             log.info("%s: refused: %s", label, " ".join(str(error).split())[-300:])
-            counts["refused"] += 1
+            counts["refused by Paddle"] += 1
     return counts
 
 
