@@ -172,15 +172,13 @@ static Dims inferInterpolation(OpShapes &op) {
   return image.getDims();
 }
 
-/// `pad3d` lists the paddings from the last axis, and `pad2d` from the first.
-template <bool IsReversed>
 static Dims inferPadding(OpShapes &op) {
   Image image(op);
   Dims pads = op.getInts({{"Paddings", "paddings"}, 1});
   if (pads.size() != 2 * image.space.size())
     return op.fail();
-  if (IsReversed)
-    std::reverse(pads.begin(), pads.end());
+  // The list starts with the last axis.
+  std::reverse(pads.begin(), pads.end());
   for (auto [axis, extent] : llvm::enumerate(image.space))
     extent = extent + pads[2 * axis] + pads[2 * axis + 1];
   return image.getDims();
@@ -229,8 +227,7 @@ ArrayRef<ShapeRuleRow> subfloor::paddle::getImageRules() {
        "bicubic_interp bicubic_interp_v2 bilinear_interp bilinear_interp_v2 "
        "linear_interp linear_interp_v2 nearest_interp nearest_interp_v2 "
        "trilinear_interp trilinear_interp_v2"},
-      {inferPadding<false>, "pad2d"},
-      {inferPadding<true>, "pad3d"},
+      {inferPadding, "pad3d"},
       {inferPixelShuffle, "pixel_shuffle pixel_unshuffle"},
       {inferGridSample, "grid_sample grid_sampler"},
       {inferRegions, "roi_align roi_pool"},

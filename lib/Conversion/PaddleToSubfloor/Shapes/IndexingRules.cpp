@@ -86,9 +86,9 @@ static Dims inferOneHot(OpShapes &op) {
   return x;
 }
 
-/// The `one_hot` of a ProgramDesc is an older op, which takes a column.
+/// The `one_hot` of a ProgramDesc is an older op, with other shapes.
 static Dims inferEitherOneHot(OpShapes &op) {
-  return op.isPir() ? inferOneHot(op) : op.removeAxes(inferOneHot(op), {-2});
+  return op.isPir() ? inferOneHot(op) : op.fail(kNoRule);
 }
 
 static Dims inferTopK(OpShapes &op) {

@@ -9,7 +9,7 @@ import random
 
 import numpy as np
 import paddle
-from generate import DESC, NATIVE, feed, raw
+from generate import DESC, NATIVE, feed
 from paddle import nn
 from paddle.nn import functional
 from paddle.vision import models, ops
@@ -112,8 +112,8 @@ def unary():
         isinf isnan log log10 log1p log2 logit reciprocal round rsqrt sign sin sinh
         sqrt square stanh tan tanh tril triu trunc"""
     return [
-        *(getattr(functional, name)(x) for name in rng.sample(activations.split(), 8)),
-        *(getattr(paddle, name)(x) for name in rng.sample(others.split(), 10)),
+        *(getattr(functional, name)(x) for name in activations.split()),
+        *(getattr(paddle, name)(x) for name in others.split()),
         paddle.clip(x, 0, 1) ** 2 * 3,
         paddle.logical_not(x.astype("bool")),
         paddle.bitwise_not(x.astype("int32")),
@@ -153,37 +153,39 @@ def update():
     ]
 
 
+def append(kind, x, outputs="Out", **items):
+    """A ProgramDesc op and its first output. Operands start with a capital."""
+    block = paddle.static.default_main_program().current_block()
+    results = {
+        name: items.pop(name, block.create_var(dtype="float32"))
+        for name in outputs.split()
+    }
+    inputs = {key: items.pop(key) for key in list(items) if key[0].isupper()}
+    inputs["Input" if "Filter" in inputs else "X"] = x
+    block.append_op(type=kind, inputs=inputs, outputs=results, attrs=items)
+    return results[outputs.split()[0]]
+
+
 @program_desc_case
 def quantisation():
-    block = paddle.static.default_main_program().current_block()
     x, one = data([4, 3, number(1, 5)]), weight([1])
-    kind, inputs = pick(
-        ("fake_quantize_abs_max", {}),
-        ("fake_quantize_dequantize_abs_max", {}),
-        ("fake_channel_wise_quantize_abs_max", {}),
-        ("fake_channel_wise_quantize_dequantize_abs_max", {}),
-        ("fake_quantize_moving_average_abs_max", {"InScale": one}),
-        ("fake_quantize_dequantize_moving_average_abs_max", {"InScale": one}),
-        ("fake_quantize_range_abs_max", {"InScale": one}),
-        ("moving_average_abs_max_scale", {}),
-    )
-    out, scale, linear, restored = (block.create_var(dtype="float32") for _ in "1234")
-
-    def append(kind, inputs, outputs, axis):
-        attrs = {"is_test": True, "quant_axis": axis}
-        inputs = {"X": x, **inputs}
-        block.append_op(type=kind, inputs=inputs, outputs=outputs, attrs=attrs)
-
-    append(kind, inputs, {"Out": out, "OutScale": scale}, 0)
-    append("quantize_linear", {"Scale": one, "ZeroPoint": one}, {"Y": linear}, -1)
-    append("dequantize_linear", {"Scale": one, "ZeroPoint": one}, {"Y": restored}, -1)
-    scales = {"X": x, "Scales": weight([4])}
+    plain = """fake_quantize_abs_max fake_quantize_dequantize_abs_max
+        fake_channel_wise_quantize_abs_max moving_average_abs_max_scale
+        fake_channel_wise_quantize_dequantize_abs_max"""
+    running = """fake_quantize_moving_average_abs_max fake_quantize_range_abs_max
+        fake_quantize_dequantize_moving_average_abs_max"""
+    fake = functools.partial(append, x=x, outputs="Out OutScale")
+    linear = {"Scale": one, "ZeroPoint": one, "quant_axis": -1, "is_test": True}
     return [
-        *(out, linear, restored),
-        raw(
-            "fake_dequantize_max_abs", "float32", {"X": x, "Scale": one}, max_range=9.0
+        *(
+            fake(kind, OutScale=weight([4 if "channel" in kind else 1]))
+            for kind in plain.split()
         ),
-        raw("fake_channel_wise_dequantize_max_abs", "float32", scales),
+        *(fake(kind, InScale=one, is_test=True) for kind in running.split()),
+        append("quantize_linear", x, "Y", **linear),
+        append("dequantize_linear", x, "Y", **linear),
+        append("fake_dequantize_max_abs", x, Scale=one, max_range=9.0),
+        append("fake_channel_wise_dequantize_max_abs", x, Scales=weight([4])),
     ]
 
 
@@ -195,7 +197,7 @@ def broadcast():
         logical_and logical_or logical_xor maximum minimum multiply not_equal pow
         remainder subtract"""
     return [
-        *(getattr(paddle, name)(x, y) for name in rng.sample(names.split(), 6)),
+        *(getattr(paddle, name)(x, y) for name in names.split()),
         pick(paddle.bitwise_and, paddle.bitwise_or, paddle.bitwise_xor)(x > 0, y > 0),
         paddle.add_n([x, x]),
         paddle.where(z > 0, x, y),
@@ -209,8 +211,7 @@ def broadcast_axis():
     axis = number(0, len(shape) - 1)
     operands = [data(shape), data(shape[axis : number(axis + 1, len(shape))])]
     rng.shuffle(operands)
-    inputs = dict(zip("XY", operands, strict=True))
-    return [raw("elementwise_add", "float32", inputs, axis=axis)]
+    return [append("elementwise_add", operands[0], Y=operands[1], axis=axis)]
 
 
 @case
@@ -455,23 +456,26 @@ def einsum():
 def older_ops():
     shape = any_shape(4)
     x, axis = data(shape), number(1, 3)
-    matrix = weight([int(np.prod(shape[axis:])), 3])
-    kind, inputs, attrs = pick(
-        ("mul", {"Y": matrix}, {"x_num_col_dims": axis}),
-        ("matmul", {"Y": x}, {pick("transpose_X", "transpose_Y"): True}),
-        ("flatten", {}, {"axis": axis}),
-        ("expand", {}, {"expand_times": numbers(4, 1, 3)}),
-        ("mean", {}, {}),
-        (
-            "affine_channel",
-            {"Scale": weight(shape[1:2]), "Bias": weight(shape[1:2])},
-            {},
+    matrix, row = weight([int(np.prod(shape[axis:])), 3]), weight(shape[1:2])
+    kernel = {"Filter": weight([shape[1], 1, 1, 1]), "groups": shape[1]}
+    planes = data(shape, fixed=[1, 2, 3])
+    return [
+        append("mul", planes, Y=matrix, x_num_col_dims=axis),
+        append("matmul", x, Y=x, **{pick("transpose_X", "transpose_Y"): True}),
+        append("flatten2", x, "Out XShape", axis=axis),
+        append("expand", x, expand_times=numbers(4, 1, 3)),
+        append("mean", x),
+        append("top_k", data(shape, fixed=[3]), "Out Indices", k=number(1, shape[3])),
+        append("affine_channel", planes, Scale=row, Bias=row, data_layout="NCHW"),
+        append("shuffle_channel", x, group=1),
+        append("lrn", x, "Out MidOut"),
+        append("norm", x, "Out Norm", axis=axis),
+        append("nearest_interp", x, interp_method="nearest", scale=pick(1.5, 2.0)),
+        append("bilinear_interp", x, out_h=5, out_w=7),
+        append(
+            "depthwise_conv2d", planes, "Output", strides=numbers(2, 1, 3), **kernel
         ),
-        ("shuffle_channel", {}, {"group": 1}),
-        ("nearest_interp", {}, {"interp_method": "nearest", "scale": 2.0}),
-        ("bilinear_interp", {}, {"out_h": 5, "out_w": 7}),
-    )
-    return [raw(kind, "float32", {"X": x, **inputs}, **attrs)]
+    ]
 
 
 @case
@@ -544,7 +548,7 @@ def older_pool():
     attrs = {"ksize": numbers(2, 1, 4), "strides": numbers(2, 1, 3)}
     attrs |= {name: flip() for name in ["global_pooling", "adaptive", "ceil_mode"]}
     attrs |= {"padding_algorithm": pick("SAME", "VALID"), "data_format": layout}
-    return [raw("pool2d", "float32", {"X": x}, pooling_type="avg", **attrs)]
+    return [append("pool2d", x, pooling_type="avg", **attrs)]
 
 
 @case
