@@ -171,7 +171,8 @@ def _judge_out_of_cache(rows: list[Row]) -> Iterator[Verdict]:
     what = "A fill and two divisions: time against one division"
     yield _judge(what, slowdowns, 1.5, at_most=True)
     every = (r for r in rows if r.size >= IN_CACHE)
-    every = (r for r in every if not r.suite.startswith(("fold", "gpu", "pipe")))
+    others = ("fold", "gpu", "patch", "pipe")
+    every = (r for r in every if not r.suite.startswith(others))
     what = "Any CPU case from 2^16 elements: against the fastest peer"
     yield _judge(what, _speedups(every), 1)
 

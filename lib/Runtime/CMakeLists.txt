@@ -32,3 +32,8 @@ add_subfloor_library(SubfloorRuntime
 # Eigen is header-only, so users of the installed runtime do not need it.
 target_link_libraries(SubfloorRuntime PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_compile_options(SubfloorRuntime PRIVATE -fvisibility=hidden)
+
+# The loops of these files go over a few dimensions or operands. Unrolled or
+# vectorised, they only add to the time of a short call.
+set_source_files_properties(Buffers.cpp CPU/HostLaunch.cpp Frame.cpp LoopNest.cpp
+  Results.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-unroll-loops")

@@ -15,6 +15,8 @@ void LoopNest::swapLoops(unsigned a, unsigned b) {
 void LoopNest::simplify() {
   Operand *begin = operands, *end = operands + numOperands;
   const int64_t *order = operands[std::max(numOperands, 1U) - 1].strides;
+  if (rank == 1 && order[0] > 0 && sizes[0] > 1)
+    return;
   for (unsigned dim = 0; dim < rank; ++dim) {
     if (order[dim] >= 0)
       continue;

@@ -3,6 +3,7 @@
 #include "InnerLoop.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace subfloor;
 using namespace subfloor::python;
@@ -69,10 +70,23 @@ bool Row::isParallel() const {
   return true;
 }
 
-bool Row::isDivisorAll(npy_intp index, char byte) const {
-  const char *divisor = data[1] + index * steps[1];
-  return std::all_of(divisor, divisor + getInfo(dtype).bytes,
-                     [&](char each) { return each == byte; });
+bool Row::hasDivisor(int8_t value) const {
+  auto find = [&](auto wanted) {
+    for (npy_intp i = 0, end = hasOneDivisor() ? 1 : size; i < end; ++i)
+      if (std::memcmp(data[1] + i * steps[1], &wanted, sizeof(wanted)) == 0)
+        return true;
+    return false;
+  };
+  switch (getInfo(dtype).bytes) {
+  case 1:
+    return find(value);
+  case 2:
+    return find(int16_t{value});
+  case 4:
+    return find(int32_t{value});
+  default:
+    return find(int64_t{value});
+  }
 }
 
 SubfloorStatus Row::run(SubfloorEntry entry, SubfloorContext &context,

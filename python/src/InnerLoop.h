@@ -44,8 +44,14 @@ public:
     return steps[0] == getInfo(dtype).bytes && steps[2] == steps[0];
   }
 
-  /// Whether each byte of the divisor at `index` is `byte`.
-  bool isDivisorAll(npy_intp index, char byte) const;
+  /// Whether some integer divisor has the bits of `value`.
+  bool hasDivisor(int8_t value) const;
+
+  /// Whether some integer divisor can make NumPy's loop raise a flag.
+  bool hasRiskyDivisor() const {
+    return hasDivisor(0) ||
+           (getInfo(dtype).kind == DTypeKind::Signed && hasDivisor(-1));
+  }
 
   /// Runs a kernel of ours on the first `count` elements.
   SubfloorStatus run(SubfloorEntry entry, SubfloorContext &context,

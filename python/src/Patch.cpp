@@ -87,13 +87,10 @@ static bool suitsKernel(const DivisionForm &form, const Row &row) {
   if (!row.isParallel())
     return false;
   // Our kernels ignore the rounding mode and flush-to-zero, but NumPy does not.
-  DTypeKind kind = getInfo(form.result).kind;
-  if (kind == DTypeKind::Float)
+  if (!getInfo(form.result).isInteger())
     return DefaultFloatEnvironment().wasDefault();
   // One look at a single divisor spares the kernel a check for overflow.
-  return !row.hasOneDivisor() ||
-         !(row.isDivisorAll(0, 0) ||
-           (kind == DTypeKind::Signed && row.isDivisorAll(0, -1)));
+  return !row.hasOneDivisor() || !row.hasRiskyDivisor();
 }
 
 /// Drops the checks for the flags that are already up.

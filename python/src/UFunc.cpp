@@ -81,17 +81,8 @@ static SubfloorEntry findOrCompile(const DivisionForm &form) {
   return kernel.getEntry();
 }
 
-static bool hasZeroDivisor(const Row &row) {
-  for (npy_intp i = 0; i < row.getSize(); ++i)
-    if (row.isDivisorAll(i, 0))
-      return true;
-  return false;
-}
-
-/// Below this, as between the gaps of `where=`, NumPy's loop is the quicker.
-static constexpr npy_intp kLeastKernelSize = 32;
-
-/// Drops the flags from which NumPy would make warnings, as our kernels do.
+/// For a dtype without a kernel. It drops the flags from which NumPy would make
+/// warnings, as our kernels do.
 static void divideInNumPy(char **data, const npy_intp *sizes,
                           const npy_intp *steps, void *state) {
   const auto &loop = *static_cast<const Loop *>(state);
@@ -99,19 +90,32 @@ static void divideInNumPy(char **data, const npy_intp *sizes,
   loop.numPyLoop(data, sizes, steps, loop.numPyState);
 }
 
+/// Runs NumPy's loop where that is the quicker and gives no error: on short
+/// rows, as between the gaps of `where=`, and in reductions.
+static bool tryInNumPy(const Loop &loop, const Row &row) {
+  bool isInteger = getInfo(loop.form.result).isInteger();
+  if (!loop.numPyLoop ||
+      (row.getSize() >= (isInteger ? 128 : 32) && row.isParallel()))
+    return false;
+  // Saving the flags takes longer than a few integers do.
+  std::optional<DefaultFloatEnvironment> environment;
+  if (!isInteger || row.hasRiskyDivisor()) {
+    if (isInteger && !loop.form.isZeroAllowed && row.hasDivisor(0))
+      return false;
+    environment.emplace();
+  }
+  row.run(loop.numPyLoop, loop.numPyState, row.getSize());
+  return true;
+}
+
 static void divideRow(char **data, const npy_intp *sizes, const npy_intp *steps,
                       void *state) {
   const auto &loop = *static_cast<const Loop *>(state);
-  DivisionForm form = loop.form;
-  Row row(form, data, *sizes, steps);
-  if (row.getSize() == 0)
+  Row row(loop.form, data, *sizes, steps);
+  if (row.getSize() == 0 || tryInNumPy(loop, row))
     return;
-  bool isShort = row.getSize() < kLeastKernelSize;
-  if (loop.numPyLoop && (isShort || !row.isParallel()) &&
-      (form.isZeroAllowed || !getInfo(form.result).isInteger() ||
-       !hasZeroDivisor(row)))
-    return divideInNumPy(data, sizes, steps, state);
 
+  DivisionForm form = loop.form;
   form.isScalarDivisor = row.hasOneDivisor();
   // A count has no NaT, so NumPy warns of the 0 that it gives, and so do we.
   form.isWatched = form.times == Times::Both && form.division->hasQuotient &&

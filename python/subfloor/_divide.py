@@ -20,6 +20,9 @@ _NumPyLike = NDArray[Any] | Sequence[Any] | _Number
 _Arrays = TypeVar("_Arrays")
 _Numbers = TypeVar("_Numbers")
 
+# A ufunc takes these as they are.
+_PLAIN_TYPES = frozenset({np.ndarray, int, float, type(None), *np.sctypeDict.values()})
+
 _DOCSTRING = """{summary}
 
 Parameters
@@ -130,6 +133,10 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
             return divide(self.__name__, a, b, outs, on_zero)
 
         values = (a, b, *outs)
+        ufunc_out = {} if out is None else {"out": out if out is ... else outs}
+        if _PLAIN_TYPES.issuperset(map(type, values)):
+            ufunc = self._ufuncs.lenient if zero_allowed else self._ufuncs.strict
+            return _subfloor.call_ufunc(ufunc, a, b, **ufunc_out, **options)
         if any(get_library(value) is not NUMPY for value in values):
             if options:
                 raise TypeError(f"{min(options)}= needs arrays of NumPy's")
@@ -141,9 +148,7 @@ class Division(_subfloor.Accelerated, Generic[_Arrays, _Numbers]):
                 NUMPY.view(x, None) if NUMPY.is_buffer(x) else x for x in values
             )
             return NUMPY.gather(self(a, b, tuple(views), on_zero, **options), outs)
-        if out is not None:
-            options["out"] = out if out is ... else outs
-        return self._ufuncs.call(a, b, on_zero, options)
+        return self._ufuncs.call(a, b, on_zero, {**ufunc_out, **options})
 
     def reduce(self, *arguments: Any, on_zero: OnZero = "error", **options: Any) -> Any:
         """As `numpy.ufunc.reduce`."""

@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 from ._libraries import is_instance
 
 _Divide = Callable[[Any, Any], Any]
-_NULLABLE = ("IntegerArray", "FloatingArray", "BooleanArray")
 
 
 def is_nullable(value: object) -> bool:
-    return any(is_instance(value, "pandas.arrays", name) for name in _NULLABLE)
+    arrays = sys.modules.get("pandas.arrays")
+    return arrays is not None and isinstance(
+        value, (arrays.IntegerArray, arrays.FloatingArray, arrays.BooleanArray)
+    )
 
 
 def unmask(array: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:

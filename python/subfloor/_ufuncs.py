@@ -72,14 +72,7 @@ class UFuncs:
         if any(_overrides(x) and not _is_masked(x) for x in (a, b)):
             return self.get(on_zero)
         if on_zero == "error":
-            (dividend, hides_a), (divisor, hides_b) = _unmask(a), _unmask(b)
-            # `dtype=` may turn any divisor into zero.
-            suspects = True if options else ~np.asarray(divisor).astype(bool)
-            where = suspects & ~hides_a & ~hides_b & options.get("where", True)
-            if np.any(where):
-                outs = (None,) * self.strict.nout
-                trial = {**options, "where": np.asarray(where), "out": outs}
-                _subfloor.call_ufunc(self.strict, dividend, divisor, **trial)
+            self._refuse_visible_zeros(a, b, options)
         # From these tables `numpy.ma` learns to mask the results of zero divisors.
         core = sys.modules.get("numpy.ma.core")
         for name in ("ufunc_domain", "ufunc_fills"):
@@ -87,6 +80,19 @@ class UFuncs:
             if self.numpys in table:
                 table[self.lenient] = table[self.numpys]
         return self.lenient
+
+    def _refuse_visible_zeros(self, a: Any, b: Any, options: dict[str, Any]) -> None:
+        """Tries the strict ufunc on the zeros that no mask hides."""
+        divisor, hides_b = _unmask(b)
+        # A cast may turn any divisor into zero.
+        is_cast = "dtype" in options or "signature" in options
+        zeros = True if is_cast else ~np.asarray(divisor).astype(bool)
+        where = zeros & ~hides_b & options.get("where", True)
+        if np.any(where):
+            dividend, hides_a = _unmask(a)
+            outs = (None,) * self.strict.nout
+            trial = {**options, "where": np.asarray(where & ~hides_a), "out": outs}
+            _subfloor.call_ufunc(self.strict, dividend, divisor, **trial)
 
     def _call_by_name(
         self, numpys: np.ufunc, a: Any, b: Any, on_zero: str, options: dict[str, Any]
