@@ -11,6 +11,7 @@ import pytest
 import subfloor
 from subfloor import _libraries, _subfloor
 
+from .divisions import DIVISIONS, expect
 from .reference import DIVIDE, DIVMOD, assert_same, numpy_divide, sample
 
 STREAM = 0x1000
@@ -61,6 +62,21 @@ def upload(array, out=None):
 @functools.cache
 def compile_copy(type):
     return compile(f"func.func @main(%a: {type}) -> {type} {{ return %a : {type} }}")
+
+
+@pytest.mark.parametrize("name", DIVISIONS)
+def test_each_division(rng, name):
+    a, b = sample(rng, (5, 33), "int32"), sample(rng, 33, "int16")
+    results = getattr(subfloor, name)(upload(a), upload(b))
+    results = [x.numpy() for x in (results if name == "divmod" else [results])]
+    assert_same(np.squeeze(results), np.array(expect(name, a, b)))
+
+
+def test_column_major_fill():
+    assert (
+        subfloor.full((2, 3), 7, "int8", "cuda", order="F").numpy().tolist()
+        == [[7] * 3] * 2
+    )
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint64", "bfloat16", "complex64"])
