@@ -47,8 +47,8 @@ static bool isWorthChunking(linalg::LinalgOp op) {
 static OpFoldResult getChunkSize(ImplicitLocOpBuilder &builder,
                                  linalg::LinalgOp op) {
   Expr size(builder, arith::ConstantIndexOp::create(builder, kChunkElements));
-  for (Range loop :
-       llvm::drop_begin(op.createLoopRanges(builder, builder.getLoc()))) {
+  SmallVector<Range> loops = op.createLoopRanges(builder, builder.getLoc());
+  for (Range loop : llvm::drop_begin(loops)) {
     Expr extent(builder, getValueOrCreateConstantIndexOp(
                              builder, builder.getLoc(), loop.size));
     size = size / extent.apply<arith::MaxUIOp>(1);
