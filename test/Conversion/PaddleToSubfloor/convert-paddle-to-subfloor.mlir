@@ -5,7 +5,7 @@
 
 // The pass gives what the import gives.
 // DEFINE: %{import} = subfloor-translate --import-paddle \
-// DEFINE:   %root_dir/test/Integration/Paddle/Inputs/shape_arithmetic.json
+// DEFINE:   %root_dir/test/Integration/Paddle/Inputs/shape_arithmetic.json --input-shape x0=2x3x?
 // RUN: %{import} --no-convert | subfloor-opt --convert-paddle-to-subfloor -o %t
 // RUN: %{import} | subfloor-opt | diff - %t
 

@@ -143,6 +143,14 @@ def test_placeholder_of_a_temporary_does_not_hide_its_shape():
     assert find_shapes(desc.save(state, temporary), {}) == [[2, 3], None]
 
 
+def test_shape_of_unknown_length_hides_the_rank():
+    pir = Pir()
+    operands = [pir.data("x", "float32", [2, 3]), pir.data("shape", "int64", [-1])]
+    program = pir.save(pir.op("reshape", operands, "float32", [-1]))
+    assert find_shapes(program, {}) == [None]
+    assert find_shapes(program, {"shape": [3]}) == [[None] * 3]
+
+
 def test_reshape_in_place_is_seen():
     pir = Pir()
     x = pir.op("relu", [pir.data("x", "float32", [2, 3])], "float32", [2, 3])

@@ -2,6 +2,8 @@
 
 #include "OpShapes.h"
 
+#include <cmath>
+
 using namespace subfloor::paddle;
 using llvm::ArrayRef;
 using llvm::StringRef;
@@ -215,6 +217,34 @@ static Dims inferYoloBox(OpShapes &op) {
   return op.setResults({"Boxes", 0}, Dims{image.batch, count, 4});
 }
 
+static Dims inferPriorBox(OpShapes &op) {
+  // Each distinct ratio counts once, and 1 is always among them.
+  llvm::SmallVector<double> ratios{1};
+  for (std::optional<double> ratio : op.getReals("aspect_ratios")) {
+    auto isSame = [&](double other) { return std::abs(*ratio - other) < 1e-6; };
+    if (!op.require(ratio > 0) || llvm::any_of(ratios, isSame))
+      continue;
+    ratios.push_back(*ratio);
+    if (op.getFlag("flip"))
+      ratios.push_back(1 / *ratio);
+  }
+  Extent count = ratios.size() * op.getReals("min_sizes").size() +
+                 op.getReals("max_sizes").size();
+  Dims dims = concatenate(Image(op, {"Input", 0}).space, {count, 4});
+  op.setResults({"Variances", 1}, dims);
+  return op.setResults({"Boxes", 0}, dims);
+}
+
+static Dims inferBoxCoder(OpShapes &op) {
+  Slot target{"TargetBox", 2};
+  if (op.getString("code_type") == "decode_center_size")
+    return op.setResults({"OutputBox", 0}, op.getInput(target, /*rank=*/3));
+  Dims priors = op.getInput({"PriorBox", 0}, /*rank=*/2);
+  return op.setResults(
+      {"OutputBox", 0},
+      concatenate(op.getInput(target, /*rank=*/2).front(), priors));
+}
+
 ArrayRef<ShapeRuleRow> subfloor::paddle::getImageRules() {
   static constexpr ShapeRuleRow kRules[] = {
       {inferConvolution<1>, "conv2d conv3d depthwise_conv2d"},
@@ -232,6 +262,8 @@ ArrayRef<ShapeRuleRow> subfloor::paddle::getImageRules() {
       {inferGridSample, "grid_sample grid_sampler"},
       {inferRegions, "roi_align roi_pool"},
       {inferYoloBox, "yolo_box"},
+      {inferPriorBox, "prior_box"},
+      {inferBoxCoder, "box_coder"},
   };
   return kRules;
 }

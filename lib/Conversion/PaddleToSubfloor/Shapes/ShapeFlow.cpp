@@ -85,9 +85,9 @@ static Trust getTrust(Type saved, Type actual) {
     return Trust::All;
   auto then = dyn_cast<RankedTensorType>(saved);
   auto now = dyn_cast<RankedTensorType>(actual);
-  if (!then)
+  if (!then && !isa<UnrankedTensorType>(actual))
     return Trust::Rank;
-  if (!now || now.getRank() != then.getRank())
+  if (!then || !now || now.getRank() != then.getRank())
     return Trust::Nothing;
   if (then.hasStaticShape() && then.getShape() == now.getShape())
     return Trust::All;
@@ -165,7 +165,8 @@ void ShapeFlow::carryByRule(const OpConverter &converter) {
   Trust trust = (failure.empty() || failure == kNoRule) && !op->getNumRegions()
                     ? Trust::All
                     : Trust::Rank;
-  if (failure == kUnknownRank)
+  // Paddle guesses a rank that depends on unknown extents or axes.
+  if (failure == kUnknownRank || failure == kRunTimeValue)
     trust = Trust::Nothing;
   for (auto [saved, actual] :
        llvm::zip_equal(savedOperandTypes[op], op->getOperandTypes()))

@@ -148,9 +148,9 @@ def check(label, saved, suffix, inputs, counts):
         actual = run(saved, suffix, inputs)
     except Exception as error:
         raise RefusedError(error) from error
-    # Before 2.5 a scalar had the shape [1], and the import keeps that for old files.
+    # Before 2.6 a scalar could have the shape [1], which the import keeps.
     parse = framework_pb2.ProgramDesc.FromString
-    is_old = suffix == DESC and parse(saved).version.version < 2_005_000
+    is_old = suffix == DESC and parse(saved).version.version < 2_006_000
     fixed = {name: list(getattr(x, "shape", x)) for name, x in inputs.items()}
     batchless = {name: [-1, *shape[1:]] for name, shape in fixed.items() if shape}
     for shapes in [fixed, batchless, {}]:

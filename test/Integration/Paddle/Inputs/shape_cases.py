@@ -596,6 +596,21 @@ def detection():
 
 
 @case
+def anchors():
+    sizes, count = [2.0, 3.0][: number(1, 2)], number(1, 4)
+    ratios = [pick(0.5, 1.0, 2.0, 3.0, 1 / 3) for _ in range(number(1, 4))]
+    larger = pick(None, [size * 2 for size in sizes])
+    features, picture = (image(2, 3, "first")[0] for _ in range(2))
+    priors, variances = data([count, 4], fixed=[1]), [0.1, 0.1, 0.2, 0.2]
+    offsets = data([2, count, 4], fixed=[2])
+    return [
+        *ops.prior_box(features, picture, sizes, larger, ratios, flip=flip()),
+        ops.box_coder(priors, variances, data([5, 4], fixed=[1])),
+        ops.box_coder(priors, variances, offsets, "decode_center_size"),
+    ]
+
+
+@case
 def computed_size():
     height, width = numbers(2, 4, 30)
     x = data([2, height, width])
