@@ -25,7 +25,8 @@ preload=("$(clang++ -print-file-name="libclang_rt.asan-$(uname -m).so")"
   "$(clang++ -print-file-name=libstdc++.so)")
 run_pytest() {
   PATH=$build/bin:$PATH PYTHONPATH=$build/python LD_PRELOAD=${preload[*]} \
-    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 pytest -q --capture=sys "$@"
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 \
+    pytest -q --capture=sys --numprocesses="$(nproc)" --maxprocesses=8 "$@"
 }
 run_pytest test/Integration/Python/test_{compile,divide,fill,jit,jit_values,patch,ufuncs}.py
 run_pytest test/Integration/Agreement --backend={folded,cpu,mock-cuda}
