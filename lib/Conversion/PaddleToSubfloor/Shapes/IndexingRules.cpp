@@ -99,7 +99,7 @@ static Dims inferTopK(OpShapes &op) {
 }
 
 static Dims inferNonzero(OpShapes &op) {
-  return {Extent(), op.getInput({"Condition", 0}).size()};
+  return {Extent(), Extent(op.getInput({"Condition", 0}).size())};
 }
 
 /// Old files record fixed shapes for some of these ops, which do not hold.
