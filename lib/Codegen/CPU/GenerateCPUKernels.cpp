@@ -291,8 +291,6 @@ SymbolRefAttr KernelBuilder::build(const Twine &name) {
                      variant == Variant::Uniform ? outer : entry, inner);
   for (auto [i, output] : llvm::enumerate(step.outputs))
     storeOutput(operands.numInputs + i, output, function.getArgument(3));
-  if (target.hasAVX512())
-    loops[1].walk(truncateByShuffle);
 
   // The first check that failed decides, so it is selected last.
   Expr status(entry, arith::ConstantIntOp::create(entry, 0, 32));
@@ -304,6 +302,9 @@ SymbolRefAttr KernelBuilder::build(const Twine &name) {
   }
   entry.setInsertionPointToEnd(loops[0]->getBlock());
   LLVM::ReturnOp::create(entry, status);
+  // This comes last, as it erases ops that `step` may point to.
+  if (target.hasAVX512())
+    function.walk(truncateByShuffle);
   return SymbolRefAttr::get(function);
 }
 
