@@ -176,7 +176,7 @@ Value KernelBuilder::getAddress(unsigned operand) {
 
 /// The CPU's own prefetcher falls behind a loop that has work to do.
 void KernelBuilder::prefetch(unsigned operand, Value address) {
-  constexpr unsigned kPrefetchBytes = 2048;
+  constexpr unsigned kPrefetchBytes = 4096;
   unsigned bytes = getElementBytes(operands.types[operand]);
   Expr stride(entry, matrices[operand].columnStride);
   Value ahead =
