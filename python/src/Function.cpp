@@ -4,7 +4,10 @@
 #include "Compile.h"
 #include "TorchAllocator.h"
 #include "View.h"
+#include "subfloor/Support/FloatEnvironment.h"
 #include "llvm/ADT/SmallVector.h"
+
+#include <numpy/arrayscalars.h>
 
 using namespace subfloor;
 using namespace subfloor::python;
@@ -34,17 +37,49 @@ public:
 private:
   const Function &function;
   const nb::tuple &outs;
+  /// The arrays that stand in for numbers.
+  llvm::SmallVector<nb::object, 1> numbers;
   llvm::SmallVector<View, 3> inputs;
   llvm::SmallVector<std::optional<View>, 1> buffers;
 };
 
 } // namespace
 
+/// Makes an array of a number, and returns null for any other object. One of
+/// Python's takes `dtype`, which must have values of its kind.
+static nb::object convertNumber(nb::handle value, SubfloorDType dtype) {
+  PyObject *object = value.ptr();
+  if (!PyArray_CheckExact(object) && PyArray_IsScalar(object, Generic))
+    return check(PyArray_FromScalar(object, nullptr));
+  DTypeKind kind = getInfo(dtype).kind;
+  bool fits = true;
+  if (PyLong_CheckExact(object))
+    fits = dtype != SUBFLOOR_BOOL;
+  else if (PyFloat_CheckExact(object))
+    fits = kind == DTypeKind::Float || kind == DTypeKind::Complex;
+  else if (PyComplex_CheckExact(object))
+    fits = kind == DTypeKind::Complex;
+  else if (!PyBool_Check(object))
+    return {};
+  if (!fits)
+    nb::raise_type_error("expected %s, got the %s %s", getInfo(dtype).name,
+                         nb::inst_name(value).c_str(), nb::str(value).c_str());
+  DefaultFloatEnvironment environment;
+  getNumPyDType(dtype).inc_ref();
+  return check(PyArray_FromAny(object, getDescr(dtype), 0, 0,
+                               NPY_ARRAY_FORCECAST, nullptr));
+}
+
 Call::Call(const Function &function, const nb::tuple &arguments,
            const nb::tuple &outs)
     : function(function), outs(outs) {
-  for (nb::handle argument : arguments)
+  for (auto [i, expected] :
+       llvm::enumerate(function.compiled.signature.arguments)) {
+    nb::handle argument = arguments[i];
+    if (nb::object array = convertNumber(argument, expected.dtype))
+      argument = numbers.emplace_back(std::move(array));
     inputs.emplace_back(argument, Access::Read);
+  }
   buffers.resize_for_overwrite(function.compiled.signature.results.size());
   for (size_t i = 0; i < std::min(buffers.size(), outs.size()); ++i)
     if (!outs[i].is_none())

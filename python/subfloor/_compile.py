@@ -9,12 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from . import _subfloor
 from ._libraries import (
     DLPACK,
-    View,
     choose_device,
     choose_library,
     finish,
@@ -77,10 +74,8 @@ class Function(_subfloor.Function):
             )
 
         views = tuple(
-            _convert_number(x, dtype)
-            if type(x) in _NUMBERS
-            else get_library(x).view(x, queue)
-            for x, dtype in zip(arguments, self._argument_dtypes, strict=True)
+            x if type(x) in _NUMBERS else get_library(x).view(x, queue)
+            for x in arguments
         )
         buffers = tuple(
             None if x is None else get_library(x).view(x, queue, writable=True)
@@ -97,15 +92,6 @@ class Function(_subfloor.Function):
         arguments = ", ".join(map(str, self._argument_dtypes))
         results = ", ".join(map(str, self._result_dtypes))
         return f"<subfloor.Function {self.__name__}({arguments}) -> ({results})>"
-
-
-def _convert_number(value: Any, dtype: np.dtype[Any]) -> View:
-    keeps_kind = np.result_type(dtype, value) == dtype or (
-        dtype.name == "bfloat16" and not isinstance(value, complex)
-    )
-    if not keeps_kind:
-        raise TypeError(f"expected {dtype}, got the {type(value).__name__} {value}")
-    return _subfloor.convert(np.asarray, value, dtype)
 
 
 class Executable:

@@ -49,7 +49,7 @@ class Function:
     def __call__(self, *arguments: Any, out: Any = None) -> Any: ...
     def _run(
         self,
-        arguments: tuple[_View, ...],
+        arguments: tuple[_View | complex, ...],
         outs: tuple[_View | None, ...],
         kind: ArrayKind,
         queue: Queue | None,
