@@ -150,13 +150,17 @@ bool subfloor::hasUnrecordedSign(ArrayOpInterface op) {
   return function && !getUnrecordedResults(function).empty();
 }
 
+static bool hasCall(const Producers &producers) {
+  return llvm::any_of(producers.values, [](Value value) {
+    return value.getDefiningOp<CallOpInterface>();
+  });
+}
+
 /// Whether a pass that sees only `function` must leave a result unrecorded.
 static bool needsOtherFunctions(FunctionOpInterface function,
                                 const Producers &producers) {
   if (!producers.isUnsigned)
-    return llvm::any_of(producers.values, [](Value value) {
-      return value.getDefiningOp<CallOpInterface>();
-    });
+    return hasCall(producers);
   // Inlining drops the record, so for a caller's sake the ops must stay.
   return llvm::all_of(producers.values,
                       [](Value value) {
@@ -211,6 +215,14 @@ void subfloor::recordResultDTypes(Operation *root) {
   recordAll(rewriter, root);
 }
 
+/// Whether a result of `function` that is not recorded yet may be unsigned.
+static bool mayReturnUnsigned(FunctionOpInterface function) {
+  return llvm::any_of(getUnrecordedResults(function), [&](unsigned index) {
+    Producers producers = walkProducers(function, index, /*symbols=*/nullptr);
+    return producers.isUnsigned || hasCall(producers);
+  });
+}
+
 namespace {
 
 /// The canonicalizer visits a function before its body. At the first function
@@ -221,7 +233,10 @@ struct RecordModule : OpInterfaceRewritePattern<FunctionOpInterface> {
   LogicalResult matchAndRewrite(FunctionOpInterface first,
                                 PatternRewriter &rewriter) const override {
     auto functions = first->getBlock()->getOps<FunctionOpInterface>();
+    // The function is visited again after each change in it, so searching the
+    // whole module every time would take quadratic time.
     return success(first == *functions.begin() &&
+                   llvm::any_of(functions, mayReturnUnsigned) &&
                    recordAll(rewriter, first->getParentOp()));
   }
 };
