@@ -16,6 +16,7 @@ add_subfloor_library(SubfloorUpstream
   MLIR
   MLIRAffineToStandard
   MLIRComplexToStandard
+  MLIRGPUDialect
   MLIRLinalgTransforms
   MLIRMathTransforms
   MLIRVectorTransforms

@@ -1,5 +1,6 @@
 //===- ExpandBFloat16.cpp - Exact bfloat16 conversions --------------------===//
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "subfloor/Exec/BFloat16.h"
@@ -24,7 +25,9 @@ static Value expand(Operation *op) {
   auto truncation = dyn_cast<arith::TruncFOp>(op);
   if (truncation && truncation.getRoundingmode())
     return {};
-  if (truncation && target.isF16() && x.isVector() && x.getWidth() == 64)
+  // A GPU has an instruction for this one.
+  if (truncation && target.isF16() && x.isVector() && x.getWidth() == 64 &&
+      !op->getParentOfType<gpu::GPUModuleOp>())
     return roundToOddFloat32(x).toFloat(target);
   if (!target.isBF16() || x.getWidth() > 64)
     return {};

@@ -24,3 +24,19 @@ func.func @float16(%x: f32) -> f16 {
   %0 = arith.truncf %x : f32 to f16
   return %0 : f16
 }
+
+// CHECK-LABEL: @float64_on_cpu
+// CHECK: arith.truncf {{.+}} : vector<4xf32> to vector<4xf16>
+func.func @float64_on_cpu(%x: vector<4xf64>) -> vector<4xf16> {
+  %0 = arith.truncf %x : vector<4xf64> to vector<4xf16>
+  return %0 : vector<4xf16>
+}
+
+gpu.module @device {
+  // CHECK-LABEL: @float64_on_gpu
+  // CHECK-NEXT: arith.truncf %arg0 : vector<4xf64> to vector<4xf16>
+  gpu.func @float64_on_gpu(%x: vector<4xf64>) -> vector<4xf16> {
+    %0 = arith.truncf %x : vector<4xf64> to vector<4xf16>
+    gpu.return %0 : vector<4xf16>
+  }
+}
